@@ -1,0 +1,28 @@
+# `make help` lists the targets. GNU make is needed.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+export CARGO_TARGET_DIR
+
+# A Rust target triple, to build for another machine. CC must then be a compiler for it.
+TARGET ?=
+# The built tree, laid out like a prefix.
+STAGE ?= $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)stage
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.PHONY: all help clean FORCE
+
+include make/build.mk
+include make/install.mk
+include make/test.mk
+
+all: library ## Build into target/stage
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' $(MAKEFILE_LIST) | sort | expand -t 16
+
+clean: ## Remove everything that was built
+	rm -rf $(CARGO_TARGET_DIR) dist

@@ -1,0 +1,68 @@
+//! What stands between a call and its driver: the call trace, and the layers until exit.
+
+use super::terminal;
+use crate::abi::DispatchTable;
+use crate::abi::slots::Slot;
+use crate::config::Config;
+use crate::layer::Layer;
+use crate::{os, trace};
+use parking_lot::Mutex;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
+
+static TRACES_CALLS: AtomicBool = AtomicBool::new(false);
+
+/// The table of the outermost layer, or NULL.
+static OUTERMOST: AtomicPtr<DispatchTable> = AtomicPtr::new(std::ptr::null_mut());
+
+/// Only ever tried, never waited for: a `fork` may have left it locked.
+static AWAITING_EXIT: Mutex<Vec<Layer>> = Mutex::new(Vec::new());
+
+pub fn install(config: &Config, layers: Vec<Layer>) {
+    TRACES_CALLS.store(config.trace.calls && trace::is_on(), Relaxed);
+    let Some(outermost) = layers.last() else { return };
+    enter_at(outermost.table);
+    if let Some(mut awaiting) = AWAITING_EXIT.try_lock() {
+        *awaiting = layers;
+    }
+    if !config.legacy_termination {
+        // Not a destructor of ours, which would run after the layers' and drivers' own static destructors.
+        os::process::at_exit(deinit_layers);
+    }
+}
+
+extern "C" fn deinit_layers() {
+    // The layers stay in the list, as their tables stay in use by their own exit handlers and by other threads.
+    static HAS_RUN: AtomicBool = AtomicBool::new(false);
+    if let Some(layers) = AWAITING_EXIT.try_lock().filter(|_| !HAS_RUN.swap(true, Relaxed)) {
+        for layer in layers.iter().rev() {
+            enter_at(layer.target);
+            layer.deinit();
+        }
+    }
+}
+
+fn enter_at(table: &'static DispatchTable) {
+    OUTERMOST.store(std::ptr::from_ref(table).cast_mut(), Release);
+}
+
+#[inline]
+fn outermost() -> Option<&'static DispatchTable> {
+    // SAFETY: NULL, or set from a `&'static`.
+    unsafe { OUTERMOST.load(Acquire).as_ref() }
+}
+
+#[inline]
+pub fn traces_calls() -> bool {
+    TRACES_CALLS.load(Relaxed)
+}
+
+/// The first function of the chain, if there are layers.
+#[inline]
+pub fn first<F: Copy>(slot: Slot<F>) -> Option<F> {
+    outermost()?.function(slot)
+}
+
+pub fn intercepts(slot: usize) -> bool {
+    traces_calls() || outermost().is_some_and(|table| table.0[slot] != terminal::table().0[slot])
+}

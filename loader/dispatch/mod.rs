@@ -1,0 +1,10 @@
+//! The way of a call: `entry` (gate, discovery, call trace) → layers → `terminal` → driver.
+
+mod chain;
+mod contexts;
+mod discovery;
+pub mod entry;
+mod enumerate;
+mod extensions;
+pub mod gate;
+mod terminal;

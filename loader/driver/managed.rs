@@ -1,0 +1,111 @@
+//! cl_khr_icd 2.0, in which the loader builds the dispatch table and the driver puts its address in every object.
+
+use super::entry_points::EntryPoints;
+use super::registry::Registry;
+use crate::abi::errors::CL_INVALID_OPERATION;
+use crate::abi::slots::{self, for_each_function, function_at};
+use crate::abi::{DispatchTable, ForeignTable, Handle, ICD2_TAG, fail};
+use crate::os::memory;
+use crate::trace::{Reason, Rejection};
+use std::ffi::{c_char, c_void};
+
+type GetFunction = unsafe extern "C-unwind" fn(Handle, *const c_char) -> *mut c_void;
+type SetDispatchData = unsafe extern "C-unwind" fn(Handle, *const c_void) -> i32;
+
+static MANAGED: Registry<Managed> = Registry::new();
+
+/// A platform's dispatch data. Another loader in the process reads it too, as a table with no gaps.
+#[repr(C)]
+pub struct Managed {
+    pub functions: DispatchTable,
+    /// The driver's own, tagged table.
+    tagged: ForeignTable,
+    pub missing: usize,
+}
+
+impl Managed {
+    /// None for an ICD 1 platform.
+    ///
+    /// # Safety
+    /// The platform's first word and its table's are readable.
+    pub unsafe fn set_up(platform: Handle, driver: &EntryPoints) -> Result<Option<&'static Self>, Rejection> {
+        let incomplete = |what| Reason::IncompleteIcd2.because(what);
+        // SAFETY: the caller's promise, and the second tag is read only where it can be.
+        let (tagged, tags) = unsafe {
+            let (table, second) = (platform.table(), slots::clUnloadCompiler.index);
+            let has_second =
+                memory::is_readable_near(table.address_of(second), table.0) && table.read(second) == ICD2_TAG;
+            (table, [table.is_icd2(), has_second])
+        };
+        match tags {
+            [false, false] => return Ok(None),
+            [true, true] => {}
+            _ => return Err(incomplete("only one of its two slots has the tag")),
+        }
+        // SAFETY: the driver's contract.
+        let (get_function, set_data) = unsafe {
+            let find = |name| driver.function(name).unwrap_or(0);
+            (
+                function_at::<GetFunction>(find(c"clIcdGetFunctionAddressForPlatformKHR")),
+                function_at::<SetDispatchData>(find(c"clIcdSetPlatformDispatchDataKHR")),
+            )
+        };
+        let get_function =
+            get_function.ok_or_else(|| incomplete("it has no clIcdGetFunctionAddressForPlatformKHR"))?;
+        let set_data = set_data.ok_or_else(|| incomplete("it has no clIcdSetPlatformDispatchDataKHR"))?;
+
+        let mut managed = Self { functions: unsupported_functions(), tagged, missing: 0 };
+        for (slot, word) in managed.functions.0.iter_mut().enumerate().filter(|(_, word)| **word != 0) {
+            let name = slots::name(slot);
+            // SAFETY: the driver's own platform, and a C string.
+            match driver.owner.vet(name, unsafe { get_function(platform, name.as_ptr()) } as usize) {
+                Some(function) => *word = function,
+                None => managed.missing += usize::from(slots::is_forwarded(slot)),
+            }
+        }
+        let managed = MANAGED.add(managed);
+        // SAFETY: the data is never freed, and a tagged platform has a word for it.
+        let (status, data) =
+            unsafe { (set_data(platform, std::ptr::from_ref(managed).cast()), platform.dispatch_data()) };
+        // A driver may refuse because it already has another loader's data, which serves as well.
+        if data.0 == 0 {
+            return Err(Reason::IncompleteIcd2
+                .returned_by("it kept no dispatch data: clIcdSetPlatformDispatchDataKHR", status));
+        }
+        Ok(Some(managed))
+    }
+
+    /// The function for an object with this table and dispatch data. None leaves it to the data, another loader's.
+    pub fn resolve(tagged: ForeignTable, data: ForeignTable, slot: usize) -> Option<usize> {
+        let ours = MANAGED.iter().find(|managed| std::ptr::from_ref(*managed).addr() == data.0);
+        let stand_in =
+            || MANAGED.iter().find(|managed| managed.tagged == tagged && !is_in_every_loaders_data(slot));
+        ours.or_else(stand_in).map(|managed| managed.functions.0[slot])
+    }
+}
+
+/// The first loaders with ICD 2 knew OpenCL 3.0. Their dispatch data ends there.
+pub fn is_in_every_loaders_data(slot: usize) -> bool {
+    slot < slots::count_in_version((3, 0))
+}
+
+macro_rules! unsupported_functions {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $result:ty, $facts:tt [$($errcode:ident)?];)*) => {
+        /// A table in which every function fails with `CL_INVALID_OPERATION`.
+        fn unsupported_functions() -> DispatchTable {
+            let mut table = DispatchTable::EMPTY;
+            $({
+                /// # Safety
+                /// The caller's contract.
+                #[allow(unused_variables)]
+                unsafe extern "C-unwind" fn $name($($argument: $ty),*) -> $result {
+                    // SAFETY: the caller's contract.
+                    unsafe { fail(CL_INVALID_OPERATION, slots::errcode!($($errcode)?)) }
+                }
+                table.0[slots::$name.index] = $name as *const () as usize;
+            })*
+            table
+        }
+    };
+}
+for_each_function!(unsupported_functions);

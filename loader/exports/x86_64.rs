@@ -1,0 +1,31 @@
+//! `gate::pass` for x86-64. It touches only rax and r11, which carry no argument, and leaves the stack as it is.
+
+macro_rules! stub {
+    ($name:ident) => {
+        std::arch::naked_asm!(
+            // The stub fits in one cache line.
+            ".p2align 6",
+            ".cfi_startproc",
+            "cmp rdi, [rip + {gates} + {slot}]",
+            "jbe 2f",
+            "mov rax, [rdi]",
+            "jmp [rax + {slot}]",
+            "2:",
+            "cmp rdi, [rip + {gates} + {tagged} + {slot}]",
+            "jbe {entry}",
+            "mov rax, [rdi]",
+            "movabs r11, {tag}",
+            "cmp [rax], r11",
+            "jne 3f",
+            "mov rax, [rdi + 8]",
+            "3:",
+            "jmp [rax + {slot}]",
+            ".cfi_endproc",
+            gates = sym crate::dispatch::gate::GATES,
+            tagged = const std::mem::offset_of!(crate::dispatch::gate::Gates, tagged),
+            slot = const crate::abi::slots::$name.index * 8,
+            tag = const crate::abi::ICD2_TAG,
+            entry = sym entry::$name,
+        )
+    };
+}

@@ -1,0 +1,105 @@
+//! Shared libraries, which stay loaded for good.
+
+use super::{linker, path_of};
+use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL};
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+
+/// A handle from `dlopen` that is never closed: even a rejected driver may have started a thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Library(usize);
+
+/// The public start of `struct link_map`.
+#[repr(C)]
+struct LinkMap {
+    bias: usize,
+    name: *const c_char,
+}
+
+impl Library {
+    /// Fails with the linker's message.
+    pub fn open(path: &Path) -> Result<Self, String> {
+        Self::open_with(path, RTLD_LAZY | RTLD_LOCAL)
+    }
+
+    pub fn already_loaded(name: &Path) -> Option<Self> {
+        Self::open_with(name, RTLD_LAZY | libc::RTLD_NOLOAD).ok()
+    }
+
+    fn open_with(path: &Path, flags: i32) -> Result<Self, String> {
+        // SAFETY: the driver's contract covers the library's constructors.
+        let library = linker::enter(|| unsafe { unix::Library::open(Some(path), flags) });
+        library.map(|library| Self(library.into_raw() as usize)).map_err(|error| error.to_string())
+    }
+
+    /// # Safety
+    /// `handle` came from `dlopen` or `dlmopen`, and is never closed.
+    #[cfg(target_env = "gnu")]
+    pub(super) unsafe fn from_raw(handle: *mut c_void) -> Self {
+        Self(handle as usize)
+    }
+
+    pub(super) fn raw(self) -> *mut c_void {
+        self.0 as *mut c_void
+    }
+
+    /// Looks in the library, then in its dependencies.
+    pub fn symbol(self, name: &CStr) -> Option<usize> {
+        // SAFETY: the handle is open, or `RTLD_DEFAULT`, and is not closed here. The symbol is only an address.
+        let address = linker::enter(|| unsafe {
+            let library = ManuallyDrop::new(unix::Library::from_raw(self.raw()));
+            library.get::<*mut c_void>(name.to_bytes_with_nul()).map(|symbol| *symbol as usize)
+        });
+        address.ok().filter(|&address| address != 0)
+    }
+
+    /// The file that the linker chose.
+    pub fn path(self) -> Option<PathBuf> {
+        let mut map: *const LinkMap = std::ptr::null();
+        // SAFETY: the request fills in a pointer to a link map, which lives as long as the library.
+        unsafe {
+            (libc::dlinfo(self.raw(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0)
+                .then(|| path_of(CStr::from_ptr((*map).name).to_bytes()).to_owned())
+        }
+    }
+
+    #[cfg(target_env = "gnu")]
+    pub(super) fn bias(self) -> Option<usize> {
+        let mut map: *const LinkMap = std::ptr::null();
+        // SAFETY: as in `path`.
+        unsafe {
+            (libc::dlinfo(self.raw(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0).then(|| (*map).bias)
+        }
+    }
+}
+
+/// What the linker binds a reference to `name` to, in a library that does not prefer its own.
+pub fn global_symbol(name: &CStr) -> Option<usize> {
+    Library(libc::RTLD_DEFAULT as usize).symbol(name)
+}
+
+/// A loaded program or library.
+pub struct Image {
+    pub base: usize,
+    pub path: PathBuf,
+}
+
+impl Image {
+    pub fn containing(address: usize) -> Option<Self> {
+        // SAFETY: `dladdr` takes any address, and on success gives a name that is NULL or a C string.
+        linker::enter(|| unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(address as *const c_void, &mut info) != 0 && !info.dli_fname.is_null()).then(|| {
+                Self {
+                    base: info.dli_fbase as usize,
+                    path: path_of(CStr::from_ptr(info.dli_fname).to_bytes()).to_owned(),
+                }
+            })
+        })
+    }
+
+    pub fn of_this_loader() -> Option<Self> {
+        Self::containing(Self::of_this_loader as fn() -> Option<Self> as usize)
+    }
+}

@@ -1,0 +1,81 @@
+//! Asking about an address without touching it.
+
+use std::ffi::{c_int, c_void};
+use std::io::{BufRead, BufReader};
+use std::ops::Range;
+
+#[cfg(target_pointer_width = "32")]
+pub(super) use libc::{Elf32_Ehdr as ElfHeader, Elf32_Phdr as ProgramHeader};
+#[cfg(target_pointer_width = "64")]
+pub(super) use libc::{Elf64_Ehdr as ElfHeader, Elf64_Phdr as ProgramHeader};
+
+/// No page is smaller.
+const PAGE: usize = 4096;
+
+/// Whether the word at `address` is aligned and can be read. It takes no lock and sets no `errno`.
+pub fn is_readable(address: usize) -> bool {
+    let _undisturbed = super::process::Undisturbed::begin();
+    // A requeue of no waiters does nothing, but the kernel reads the word first. No sandbox forbids futex.
+    let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
+    address.is_multiple_of(align_of::<usize>())
+        // SAFETY: the kernel checks the address, and changes nothing.
+        && (unsafe { libc::syscall(libc::SYS_futex, address, operation, 0, 0_usize, address, 0) } >= 0
+            || super::errno() != libc::EFAULT)
+}
+
+/// As `is_readable`, where `known` is readable: on the same page there is no need to ask.
+pub fn is_readable_near(address: usize, known: usize) -> bool {
+    address / PAGE == known / PAGE || is_readable(address)
+}
+
+/// How many of `count` words can be read from `start`, which is readable. They span two pages at most.
+pub fn readable_words(start: usize, count: usize) -> usize {
+    let on_first_page = (PAGE - start % PAGE) / size_of::<usize>();
+    if count <= on_first_page || is_readable(start + on_first_page * size_of::<usize>()) {
+        count
+    } else {
+        on_first_page
+    }
+}
+
+/// The stretch of executable memory that holds `address`.
+pub fn code_around(address: usize) -> Option<Range<usize>> {
+    // The linker's list is quick, but lacks generated code and other namespaces.
+    code_in_libraries(address).or_else(|| code_in_mappings(address))
+}
+
+fn code_in_libraries(address: usize) -> Option<Range<usize>> {
+    /// # Safety
+    /// Only for `dl_iterate_phdr`, with a range that starts at the address to find.
+    unsafe extern "C" fn visit(library: *mut libc::dl_phdr_info, _: usize, range: *mut c_void) -> c_int {
+        // SAFETY: the linker passes a valid description, and the range that it was given.
+        let (library, range) = unsafe { (&*library, &mut *range.cast::<Range<usize>>()) };
+        for index in 0..library.dlpi_phnum.into() {
+            // SAFETY: there are `dlpi_phnum` headers.
+            let segment = unsafe { &*library.dlpi_phdr.add(index) };
+            let start = library.dlpi_addr.wrapping_add(segment.p_vaddr) as usize;
+            let extent = start..start.saturating_add(segment.p_memsz as usize);
+            let is_code = segment.p_type == libc::PT_LOAD && segment.p_flags & libc::PF_X != 0;
+            if is_code && extent.contains(&range.start) {
+                *range = extent;
+                return 1;
+            }
+        }
+        0
+    }
+    let mut range = address..address;
+    // SAFETY: `visit` gets the range that it expects.
+    let found =
+        super::linker::enter(|| unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut range).cast()) });
+    (found == 1).then_some(range)
+}
+
+fn code_in_mappings(address: usize) -> Option<Range<usize>> {
+    let mappings = BufReader::new(std::fs::File::open("/proc/self/maps").ok()?);
+    mappings.split(b'\n').map_while(Result::ok).find_map(|line| {
+        let mut columns = line.splitn(3, |&byte| byte == b' ');
+        let (start, end) = str::from_utf8(columns.next()?).ok()?.split_once('-')?;
+        let extent = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
+        (extent.contains(&address) && columns.next()?.contains(&b'x')).then_some(extent)
+    })
+}

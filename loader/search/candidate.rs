@@ -1,0 +1,162 @@
+//! A driver or layer that the search has turned up, and the verdict on it.
+
+use crate::config::Config;
+use crate::manifest;
+use crate::os::files::{self, FileId};
+use crate::os::library::Library;
+use crate::os::{self, bytes_of};
+use crate::trace::{self, Decision, Kind, Reason, Rejection, Source};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+pub struct Candidate {
+    pub kind: Kind,
+    pub source: Source,
+    pub manifest: Option<PathBuf>,
+    /// The library as the manifest or variable wrote it.
+    pub named: Option<PathBuf>,
+    /// What `dlopen` is given, and once it has succeeded, the file that it chose.
+    pub library: Result<PathBuf, Rejection>,
+    /// Unknown for a bare name, until it is loaded.
+    pub file: Option<FileId>,
+    started: Option<Instant>,
+}
+
+/// What a verdict says of something that was loaded.
+#[derive(Default)]
+pub struct Loaded<'a> {
+    pub platforms: Option<usize>,
+    pub name: Option<&'a [u8]>,
+    pub init: Option<&'a str>,
+    pub hooks: Option<usize>,
+}
+
+impl Candidate {
+    pub fn from_manifest(config: &Config, kind: Kind, source: Source, path: PathBuf) -> Self {
+        let named = manifest::read(&path);
+        Self::new(config, kind, source, Some(path), named)
+    }
+
+    /// An entry of a variable: a library, or by its ending a manifest.
+    pub fn from_entry(config: &Config, kind: Kind, source: Source, entry: &Path) -> Self {
+        if super::is_manifest_name(kind, entry) {
+            Self::from_manifest(config, kind, source, entry.to_owned())
+        } else {
+            Self::new(config, kind, source, None, Ok(entry.to_owned()))
+        }
+    }
+
+    fn new(
+        config: &Config,
+        kind: Kind,
+        source: Source,
+        manifest: Option<PathBuf>,
+        named: Result<PathBuf, Rejection>,
+    ) -> Self {
+        let library = named.clone().and_then(|name| match &manifest {
+            // The dynamic linker copies the name to the stack, however long it is.
+            _ if bytes_of(&name).len() > os::MAX_PATH_BYTES => Err(Reason::NameTooLong.into()),
+            _ if config.is_secure && name.is_relative() && !is_bare(&name) => {
+                Err(Reason::RelativePath.into())
+            }
+            Some(manifest) => Ok(manifest::resolve(manifest, &name)),
+            None => Ok(name),
+        });
+        let file = library.as_deref().ok().filter(|path| !is_bare(path)).and_then(identify);
+        Self { kind, source, manifest, named: named.ok(), library, file, started: None }
+    }
+
+    /// The library, unless `dlopen` would fail on it without a clear word, block or crash.
+    pub fn loadable(&self) -> Result<PathBuf, Rejection> {
+        let path = self.library.clone()?;
+        // The linker searches for a bare name, and expands `$LIB` and its like.
+        if is_bare(&path) || (self.file.is_none() && bytes_of(&path).contains(&b'$')) {
+            return Ok(path);
+        }
+        match path.metadata() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(Reason::LibraryMissing.with_errno(&error))
+            }
+            Ok(metadata) if !metadata.is_file() => {
+                Err(Reason::LibraryNotAFile.because(files::kind(&metadata)))
+            }
+            Ok(metadata) if files::mapped_length(&path) > Some(metadata.len()) => {
+                Err(Reason::LibraryTruncated.into())
+            }
+            _ => Ok(path),
+        }
+    }
+
+    /// Refuses a library that an earlier candidate has already led to.
+    pub fn require_new(&self, earlier: &[Self]) -> Result<(), Rejection> {
+        let is_same = |other: &&Self| match (self.file, other.file) {
+            (Some(file), Some(other)) => file == other,
+            _ => self.named.as_deref().is_some_and(is_bare) && self.library_name() == other.library_name(),
+        };
+        match earlier.iter().filter(|other| other.started.is_some()).find(is_same) {
+            Some(first) => {
+                Err(Reason::Duplicate
+                    .because(first.manifest_name().unwrap_or(first.source.code().as_bytes())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn announce(&mut self, probe: bool) {
+        self.started = Some(Instant::now());
+        trace::report(Decision::Loading {
+            kind: self.kind,
+            manifest: self.manifest_name(),
+            library: self.library_name().unwrap_or_default(),
+            source: self.source,
+            probe,
+        });
+    }
+
+    /// Learns which file the linker took a bare name for.
+    pub fn resolved_to(&mut self, library: Library) {
+        if self.file.is_none()
+            && let Some(path) = library.path()
+        {
+            self.file = identify(&path);
+            self.library = Ok(path);
+        }
+    }
+
+    pub fn report(&self, verdict: Result<Loaded, &Rejection>) {
+        let why = verdict.as_ref().err().copied();
+        let loaded = verdict.unwrap_or_default();
+        trace::report(Decision::Verdict {
+            kind: self.kind,
+            status: if why.is_none() { "loaded" } else { "skipped" },
+            manifest: self.manifest_name(),
+            named: self.named.as_deref().map(bytes_of),
+            library: self.library_name(),
+            source: self.source,
+            // 0 means that it was never opened.
+            duration_us: self.started.map_or(0, |started| (started.elapsed().as_micros() as u64).max(1)),
+            platforms: loaded.platforms,
+            name: loaded.name,
+            init: loaded.init,
+            hooks: loaded.hooks,
+            why,
+        });
+    }
+
+    pub fn manifest_name(&self) -> Option<&[u8]> {
+        self.manifest.as_deref().map(bytes_of)
+    }
+
+    pub fn library_name(&self) -> Option<&[u8]> {
+        self.library.as_deref().ok().map(bytes_of)
+    }
+}
+
+pub fn is_bare(name: &Path) -> bool {
+    !bytes_of(name).contains(&b'/')
+}
+
+fn identify(path: &Path) -> Option<FileId> {
+    path.metadata().ok().map(|metadata| FileId::of(&metadata))
+}

@@ -1,0 +1,33 @@
+# Builds the library. cargo makes an archive and the C compiler links it, because only lld lets a Rust cdylib have
+# symbol versions, and this way any linker gives the same library.
+
+# A vendors directory to search besides the usual ones, fixed at build time.
+VENDORS_DIR ?=
+CARGO_FLAGS ?= --locked
+
+RELEASE := $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)release
+CARGO_RELEASE := --release $(CARGO_FLAGS) $(if $(TARGET),--target $(TARGET))
+GENERATE := $(CARGO) run --quiet $(filter --locked --offline --frozen,$(CARGO_FLAGS)) --package dispatch-gen --
+GENERATOR := dispatch-gen/api.txt $(wildcard dispatch-gen/src/*.rs)
+LIBRARY := $(STAGE)/lib/libOpenCL.so.1
+
+# A dependency on libgcc_s would decide which runtime the drivers get.
+UNWINDER ?= -static-libgcc
+LIBRARY_LDFLAGS := -shared -Wl,-soname,libOpenCL.so.1 -Wl,-z,nodelete -Wl,-z,relro -Wl,-z,now -Wl,-Bsymbolic \
+	-Wl,--gc-sections -Wl,--no-undefined -Wl,--as-needed -Wl,-u,clGetPlatformIDs
+
+.PHONY: library
+library: $(LIBRARY)
+
+$(RELEASE)/libOpenCL.a: FORCE
+	@OPENCL_LOADER_RELINK=1 OPENCL_LOADER_VENDORS_DIR='$(VENDORS_DIR)' \
+		$(CARGO) rustc $(CARGO_RELEASE) --lib --crate-type staticlib
+
+$(STAGE)/libOpenCL.map: $(GENERATOR)
+	@mkdir -p $(@D)
+	$(GENERATE) version-script > $@
+
+$(LIBRARY): $(RELEASE)/libOpenCL.a $(STAGE)/libOpenCL.map make/build.mk
+	@mkdir -p $(@D)
+	$(CC) $(LIBRARY_LDFLAGS) $(LDFLAGS) -Wl,--version-script=$(STAGE)/libOpenCL.map -o $@ $< $(UNWINDER) -ldl -lpthread
+	@ln -sf libOpenCL.so.1 $(@D)/libOpenCL.so

@@ -1,0 +1,1 @@
+//! Black-box scenarios: each runs the built library in a child process.

@@ -1,0 +1,54 @@
+//! The test harness. A test stages drivers in a [`Lab`], runs a program there in a child process with a clean
+//! environment and a time limit, and asserts on the [`Outcome`].
+//!
+//! `OPENCL_LOADER_TEST_RUNNER` is a command to put before the project's own test programs, such as valgrind or qemu.
+//! `OPENCL_LOADER_TEST_STAGE` names a tree that is already built, such as one for another target.
+
+mod built;
+mod lab;
+mod mounts;
+mod outcome;
+mod run;
+
+pub use built::{fixture, loader, make, repository, stage};
+pub use lab::{Fake, Lab};
+pub use outcome::{Event, Outcome};
+pub use run::Run;
+
+/// Says whether a test can go on. In CI, what is missing fails the test instead.
+pub fn available(is_there: bool, what: &str) -> bool {
+    assert!(is_there || std::env::var_os("CI").is_none(), "this test needs {what}");
+    if !is_there {
+        // Past the test runner's capture, so that a skip is seen.
+        let _ =
+            std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: needs {what}\n").as_bytes());
+    }
+    is_there
+}
+
+/// Leaves a test that cannot run here. See [`available`].
+#[macro_export]
+macro_rules! require {
+    (mounts) => {
+        $crate::require!($crate::can_mount(), "a mount namespace, and an /etc/OpenCL to cover")
+    };
+    (root) => {
+        $crate::require!($crate::is_root(), "root")
+    };
+    ($condition:expr, $what:expr) => {
+        if !$crate::available($condition, $what) {
+            return;
+        }
+    };
+}
+
+pub use mounts::{can_mount, is_root};
+
+/// Debian's ocl-icd, or whichever loader the system has.
+pub fn system_loader() -> Option<std::path::PathBuf> {
+    let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
+    [&multiarch, "/usr/lib64", "/usr/lib"]
+        .iter()
+        .map(|directory| std::path::Path::new(directory).join("libOpenCL.so.1"))
+        .find(|path| path.exists())
+}

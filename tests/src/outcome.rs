@@ -1,0 +1,53 @@
+//! What a child did, and the questions that tests ask of its JSON trace.
+
+use std::process::ExitStatus;
+
+pub type Event = serde_json::Value;
+
+pub struct Outcome {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    pub trace: Vec<Event>,
+}
+
+impl Outcome {
+    pub(crate) fn new(status: ExitStatus, stdout: String, stderr: String, trace: &str) -> Self {
+        let parse = |line| serde_json::from_str(line).unwrap_or_else(|error| panic!("{error}: {line}"));
+        Self { status, stdout, stderr, trace: trace.lines().map(parse).collect() }
+    }
+
+    pub fn lines(&self) -> Vec<&str> {
+        self.stdout.lines().collect()
+    }
+
+    pub fn events(&self, name: &str) -> Vec<&Event> {
+        self.trace.iter().filter(|event| event["event"] == name).collect()
+    }
+
+    /// One text field of each such event, or "" where it is absent.
+    pub fn field(&self, name: &str, field: &str) -> Vec<&str> {
+        self.events(name).iter().map(|event| event[field].as_str().unwrap_or_default()).collect()
+    }
+
+    /// The only such event whose manifest, path or, lacking both, library ends with `subject`.
+    #[track_caller]
+    pub fn event(&self, name: &str, subject: &str) -> &Event {
+        let is_about = |event: &&Event| {
+            ["manifest", "path", "library"]
+                .iter()
+                .find_map(|field| event[field].as_str())
+                .is_some_and(|text| text.ends_with(subject))
+        };
+        match self.events(name).into_iter().filter(is_about).collect::<Vec<_>>()[..] {
+            [event] => event,
+            _ => panic!("not exactly one {name} event for {subject}: {:#?}", self.events(name)),
+        }
+    }
+
+    /// That event's reason code, or "" if it has none.
+    #[track_caller]
+    pub fn reason(&self, name: &str, subject: &str) -> &str {
+        self.event(name, subject)["reason"].as_str().unwrap_or_default()
+    }
+}
