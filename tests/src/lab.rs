@@ -28,7 +28,7 @@ impl Lab {
         let directory = tempfile::Builder::new().prefix("opencl-lab-").tempdir().unwrap();
         let lab = Self { root: directory.path().canonicalize().unwrap(), _directory: directory };
         for directory in ["", "vendors", "layers"] {
-            lab.set_mode(&lab.directory(directory), 0o755);
+            lab.set_mode(lab.directory(directory), 0o755);
         }
         lab
     }
