@@ -10,7 +10,7 @@ mod mounts;
 mod outcome;
 mod run;
 
-pub use built::{fixture, loader, make, repository, stage};
+pub use built::{fetched, fixture, loader, make, repository, stage};
 pub use lab::{Fake, Lab};
 pub use outcome::{Event, Outcome};
 pub use run::Run;
