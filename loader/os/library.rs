@@ -2,7 +2,7 @@
 
 use super::{linker, path_of};
 use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL};
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,12 @@ pub struct Library(usize);
 struct LinkMap {
     bias: usize,
     name: *const c_char,
+}
+
+// musl has these too, but the libc crate declares them only for glibc.
+const RTLD_DI_LINKMAP: c_int = 2;
+unsafe extern "C" {
+    fn dlinfo(handle: *mut c_void, request: c_int, answer: *mut c_void) -> c_int;
 }
 
 impl Library {
@@ -56,21 +62,19 @@ impl Library {
 
     /// The file that the linker chose.
     pub fn path(self) -> Option<PathBuf> {
-        let mut map: *const LinkMap = std::ptr::null();
-        // SAFETY: the request fills in a pointer to a link map, which lives as long as the library.
-        unsafe {
-            (libc::dlinfo(self.raw(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0)
-                .then(|| path_of(CStr::from_ptr((*map).name).to_bytes()).to_owned())
-        }
+        // SAFETY: a link map's name is a C string.
+        Some(path_of(unsafe { CStr::from_ptr(self.link_map()?.name) }.to_bytes()).to_owned())
     }
 
     #[cfg(target_env = "gnu")]
     pub(super) fn bias(self) -> Option<usize> {
+        Some(self.link_map()?.bias)
+    }
+
+    fn link_map(self) -> Option<LinkMap> {
         let mut map: *const LinkMap = std::ptr::null();
-        // SAFETY: as in `path`.
-        unsafe {
-            (libc::dlinfo(self.raw(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0).then(|| (*map).bias)
-        }
+        // SAFETY: the request fills in a pointer to a link map, which lives as long as the library.
+        unsafe { (dlinfo(self.raw(), RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0).then(|| map.read()) }
     }
 }
 
