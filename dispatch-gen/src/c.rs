@@ -39,7 +39,10 @@ pub fn callers(api: &Api) -> String {
         format!("static uint64_t call_{}(const uint64_t *a) {{ (void)a; {body}; }}\n", function.name)
     });
     let rows = join(&api.functions, "", |function| {
-        let sizes = join(&function.parameters, "", |p| format!("sizeof({}), ", c_type(p.ty)));
+        let sizes = join(&function.parameters, "", |p| match p.ty.0 {
+            "const char*" => "TEXT, ".to_owned(),
+            _ => format!("sizeof({}), ", c_type(p.ty)),
+        });
         format!(
             "    {{\"{0}\", SLOT_{0}, call_{0}, \"{1}\", \"{2}\", {3}, {4}, {{{sizes}0}}}},\n",
             function.name,

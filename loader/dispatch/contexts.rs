@@ -49,10 +49,10 @@ pub unsafe fn clCreateContext(
 ) -> Handle {
     // SAFETY: the caller's contract, which is also the driver's.
     unsafe {
-        let (owner, if_null) = match (named_platform(properties), first_of(count, devices)) {
-            (named @ Some(_), _) => (handle_of(choose(named)), CL_INVALID_PLATFORM),
-            (None, Some(device)) => (device, CL_INVALID_DEVICE),
-            (None, None) => (Handle::NULL, CL_INVALID_VALUE),
+        let (owner, if_null) = match named_platform(properties) {
+            named @ Some(_) => (handle_of(choose(named)), CL_INVALID_PLATFORM),
+            None => first_of(count, devices)
+                .map_or((Handle::NULL, CL_INVALID_VALUE), |device| (device, CL_INVALID_DEVICE)),
         };
         forward!(
             clCreateContext(properties, count, devices, notify, user_data, errcode_ret),

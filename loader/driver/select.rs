@@ -2,7 +2,7 @@
 
 use crate::config::{Config, Pattern, Variable};
 use crate::os::bytes_of;
-use crate::search::{Candidate, is_bare};
+use crate::search::Candidate;
 use crate::trace::{self, Decision, Kind};
 use std::path::Path;
 
@@ -73,8 +73,7 @@ impl<'a> Names<'a> {
 
     /// Only `dlopen` knows where a bare name leads, so it is taken for any version of the library of that name.
     fn is_alias_of(&self, other: &Self) -> bool {
-        let is_searched_for = |names: &Self| names.candidate.library.as_deref().is_ok_and(is_bare);
-        if is_searched_for(self) || is_searched_for(other) {
+        if self.candidate.is_searched_for || other.candidate.is_searched_for {
             self.library
                 .iter()
                 .any(|own| other.library.iter().any(|name| unversioned(own) == unversioned(name)))

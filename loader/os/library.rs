@@ -52,7 +52,7 @@ impl Library {
 
     /// Looks in the library, then in its dependencies.
     pub fn symbol(self, name: &CStr) -> Option<usize> {
-        // SAFETY: the handle is open, or `RTLD_DEFAULT`, and is not closed here. The symbol is only an address.
+        // SAFETY: the handle is open, and is not closed here. The symbol is only an address.
         let address = linker::enter(|| unsafe {
             let library = ManuallyDrop::new(unix::Library::from_raw(self.raw()));
             library.get::<*mut c_void>(name.to_bytes_with_nul()).map(|symbol| *symbol as usize)
@@ -80,7 +80,8 @@ impl Library {
 
 /// What the linker binds a reference to `name` to, in a library that does not prefer its own.
 pub fn global_symbol(name: &CStr) -> Option<usize> {
-    Library(libc::RTLD_DEFAULT as usize).symbol(name)
+    // Not `RTLD_DEFAULT`, which starts with the caller's own library when that is linked with -Bsymbolic.
+    Library(linker::enter(|| unix::Library::this().into_raw()) as usize).symbol(name)
 }
 
 /// A loaded program or library.

@@ -18,6 +18,8 @@ pub struct Candidate {
     pub named: Option<PathBuf>,
     /// What `dlopen` is given, and once it has succeeded, the file that it chose.
     pub library: Result<PathBuf, Rejection>,
+    /// It is a bare name, which the dynamic linker searches for.
+    pub is_searched_for: bool,
     /// Unknown for a bare name, until it is loaded.
     pub file: Option<FileId>,
     started: Option<Instant>,
@@ -63,15 +65,16 @@ impl Candidate {
             Some(manifest) => Ok(manifest::resolve(manifest, &name)),
             None => Ok(name),
         });
-        let file = library.as_deref().ok().filter(|path| !is_bare(path)).and_then(identify);
-        Self { kind, source, manifest, named: named.ok(), library, file, started: None }
+        let is_searched_for = library.as_deref().is_ok_and(is_bare);
+        let file = library.as_deref().ok().filter(|_| !is_searched_for).and_then(identify);
+        Self { kind, source, manifest, named: named.ok(), library, is_searched_for, file, started: None }
     }
 
     /// The library, unless `dlopen` would fail on it without a clear word, block or crash.
     pub fn loadable(&self) -> Result<PathBuf, Rejection> {
         let path = self.library.clone()?;
         // The linker searches for a bare name, and expands `$LIB` and its like.
-        if is_bare(&path) || (self.file.is_none() && bytes_of(&path).contains(&b'$')) {
+        if self.is_searched_for || (self.file.is_none() && bytes_of(&path).contains(&b'$')) {
             return Ok(path);
         }
         match path.metadata() {
@@ -92,7 +95,7 @@ impl Candidate {
     pub fn require_new(&self, earlier: &[Self]) -> Result<(), Rejection> {
         let is_same = |other: &&Self| match (self.file, other.file) {
             (Some(file), Some(other)) => file == other,
-            _ => self.named.as_deref().is_some_and(is_bare) && self.library_name() == other.library_name(),
+            _ => self.is_searched_for && other.is_searched_for && self.named == other.named,
         };
         match earlier.iter().filter(|other| other.started.is_some()).find(is_same) {
             Some(first) => {

@@ -1,0 +1,114 @@
+//! `OCL_ICD_DEVICES_SELECT` gives one consistent view.
+
+use harness::{Lab, Run};
+
+/// Unfiltered: `big(Radeon,Xeon,Arc,Ryzen) small(Fpga,Atom) none()`, and `small` has a custom device too.
+fn machine() -> Lab {
+    let lab = Lab::new();
+    lab.driver("a", &["name=none", "devices="]);
+    lab.driver("b", &["name=small", "devices=acc:Fpga,cpu:Atom,custom:Dsp", "icd=2"]);
+    lab.driver("c", &["name=big", "devices=gpu:Radeon,cpu:Xeon,gpu:Arc,cpu:Ryzen", "default_device=3"]);
+    lab
+}
+
+fn selecting<'a>(lab: &'a Lab, entries: &str, verbs: &str) -> Run<'a> {
+    lab.client(verbs).env("OCL_ICD_DEVICES_SELECT", entries)
+}
+
+#[test]
+fn every_kind_of_entry() {
+    let lab = machine();
+    for (entries, count, list) in [
+        ("any", 2, "big(Radeon,Xeon,Arc,Ryzen) small(Fpga,Atom)"),
+        ("GPU", 1, "big(Radeon,Arc)"),
+        ("cpu", 2, "big(Xeon,Ryzen) small(Atom)"),
+        ("accelerator", 1, "small(Fpga)"),
+        ("r*N", 1, "big(Radeon,Ryzen)"),
+        ("0:2, 1:0", 2, "big(Arc) small(Fpga)"),
+        // Ordered by what is left.
+        ("xeon,1:0,1:1", 2, "small(Fpga,Atom) big(Xeon)"),
+    ] {
+        selecting(&lab, entries, "count list").prints(&[&format!("status=0 count={count}"), list]);
+    }
+    selecting(&lab, "7:7", "count name null").prints(&["status=-1001 count=0", "status=-32 "]);
+}
+
+#[test]
+fn counts_lists_and_short_buffers_agree() {
+    let lab = machine();
+    for (operands, expected) in [
+        ("all -1", "status=0 count=3 []"),
+        ("all 8", "status=0 count=3 [Xeon,Arc,Ryzen]"),
+        ("all 2", "status=0 count=3 [Xeon,Arc]"),
+        ("all 0", "status=-30 count=0 []"),
+        ("gpu 8", "status=0 count=1 [Arc]"),
+        ("6 8", "status=0 count=3 [Xeon,Arc,Ryzen]"),
+        ("accelerator 8", "status=-1 count=0 []"),
+        ("0 8", "status=-31 count=0 []"),
+        ("4096 8", "status=-31 count=0 []"),
+    ] {
+        selecting(&lab, "cpu,arc", &format!("devices 0 {operands}")).prints(&[expected]);
+    }
+}
+
+#[test]
+fn the_default_device_and_platform_are_visible_ones() {
+    let lab = machine();
+    let defaults = "devices null default 8 context_from_type none default";
+    for (entries, device) in [("cpu", "Ryzen"), ("arc,xeon", "Xeon"), ("atom,dsp", "Atom")] {
+        let expected = format!("status=0 count=1 [{device}]");
+        selecting(&lab, entries, defaults).prints(&[&expected, &expected]);
+    }
+    selecting(&lab, "cpu", "name null").env("OCL_ICD_DEFAULT_PLATFORM", "1").prints(&["status=0 small"]);
+    selecting(&lab, "gpu", "name null").env("OCL_ICD_DEFAULT_PLATFORM", "1").prints(&["status=-32 "]);
+}
+
+#[test]
+fn custom_devices_are_filtered_too_and_stay_out_of_all() {
+    let lab = machine();
+    let verbs = "devices 0 custom 8 devices 0 all 8";
+    selecting(&lab, "atom,dsp", verbs).prints(&["status=0 count=1 [Dsp]", "status=0 count=1 [Atom]"]);
+    selecting(&lab, "atom,fpga", verbs).prints(&["status=-1 count=0 []", "status=0 count=2 [Fpga,Atom]"]);
+}
+
+#[test]
+fn a_context_made_from_a_type_holds_only_visible_devices() {
+    let verbs = "context_from_type 0 all context_from_type none gpu context_from_type 1 all context_from_type 1 accelerator \
+        context_from_type 0 0";
+    selecting(&machine(), "cpu,arc", verbs).prints(&[
+        "status=0 count=3 [Xeon,Arc,Ryzen]",
+        "status=0 count=1 [Arc]",
+        "status=0 count=1 [Atom]",
+        "status=-1 count=0 []",
+        "status=-31 count=0 []",
+    ]);
+}
+
+#[test]
+fn layers_see_the_filtered_view() {
+    let lab = machine();
+    lab.register("layers/L.lay", lab.layer("L", &["hooks=clGetDeviceIDs"]).library);
+    let outcome = selecting(&lab, "gpu", "devices 0 all -1").succeed();
+    assert_eq!(outcome.lines()[..2], ["L: clInitLayerWithProperties sees 1", "L: clGetDeviceIDs saw 2"]);
+}
+
+#[test]
+fn the_trace_says_what_was_hidden() {
+    let lab = machine();
+    let outcome = selecting(&lab, "arc,titan", "count").traced().succeed();
+    assert_eq!(outcome.field("unmatched_pattern", "pattern"), ["titan"]);
+    assert_eq!(outcome.field("platform", "reason"), ["", "filtered", "filtered"]);
+    assert_eq!(outcome.field("device", "reason")[..4], ["filtered", "filtered", "", "filtered"]);
+    let arc = outcome.events("device")[2];
+    assert_eq!([&arc["index"], &arc["unfiltered_index"]], [0, 2]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn other_calls_keep_the_fast_path() {
+    let lab = Lab::new();
+    lab.driver("a", &["devices=gpu:g,cpu:c"]);
+    selecting(&lab, "gpu", "steps clSetKernelArg 0 steps clGetDeviceInfo 0:0")
+        .natively()
+        .prints(&[crate::FAST_PATH[0]; 2]);
+}

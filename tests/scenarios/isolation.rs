@@ -1,0 +1,139 @@
+//! `OCL_ICD_ISOLATE`: a driver in a linker namespace of its own.
+
+use harness::{Lab, Run, require};
+
+fn isolating<'a>(lab: &'a Lab, verbs: &str) -> Run<'a> {
+    lab.client(verbs).natively().env("OCL_ICD_ISOLATE", "*").traced()
+}
+
+#[test]
+fn a_host_with_an_old_cxx_runtime_gets_its_devices_back() {
+    require!(std::path::Path::new("/usr/bin/g++").exists(), "libstdc++");
+    let lab = Lab::new();
+    lab.write("old.map", "GLIBCXX_3.4 { global: *; };");
+    let old = lab.library(
+        "old/libstdc++.so.6",
+        "int old;",
+        &["-Wl,-soname,libstdc++.so.6,--version-script=old.map"],
+    );
+    // From GLIBCXX_3.4.20.
+    let needs_new = "extern char _ZSt24__throw_out_of_range_fmtPKcz[]; void *needed = _ZSt24__throw_out_of_range_fmtPKcz;";
+    let late = lab.library("drivers/libcompiler.so", needs_new, &["-lstdc++"]);
+    lab.custom_driver("early", &[], &["drivers/libcompiler.so.c", "-lstdc++"]);
+    lab.driver("late", &[&format!("on_devices=dlopen:{}", late.display())]);
+
+    let on_path = format!("{}/lib:{}", harness::stage().display(), lab.text("old"));
+    for (variable, value) in [("LD_PRELOAD", old.to_str().unwrap()), ("LD_LIBRARY_PATH", &on_path)] {
+        let run = isolating(&lab, "list").env(variable, value);
+        assert_eq!(
+            run.clone().unset("OCL_ICD_ISOLATE").prints(&["late()"]).reason("driver", "early.icd"),
+            "load_failed"
+        );
+        let outcome = run.prints(&["early(c) late(c)"]);
+        let isolation = outcome.event("isolation", "libearly.so");
+        assert!(
+            isolation["isolated"] == true && isolation["runtime"].as_str().unwrap().starts_with(['/']),
+            "{isolation}"
+        );
+        assert_ne!(isolation["runtime"].as_str(), old.to_str());
+    }
+}
+
+#[test]
+fn two_drivers_that_clash_in_a_shared_library_both_run() {
+    let lab = Lab::new();
+    let llvm = "#include <stdlib.h>\nstatic int registered; void register_option(void) { if (registered++) abort(); }";
+    let llvm = lab.library("drivers/libLLVM.so", llvm, &[]);
+    lab.write(
+        "options.c",
+        "void register_option(void); __attribute__((constructor)) static void f(void) { register_option(); }",
+    );
+    for (name, version) in [("a", "icd=1"), ("b", "icd=2")] {
+        lab.custom_driver(name, &[version], &["options.c", llvm.to_str().unwrap()]);
+    }
+    let run = isolating(&lab, "list forward_all 0 forward_all 1 look_up clFakeFAKE 1");
+    assert!(!run.clone().unset("OCL_ICD_ISOLATE").finish().status.success());
+    let expected = ["a(c) b(c)", "131 intact", "131 intact", "b"];
+    for patterns in ["a", "b", "a,b"] {
+        run.clone().env("OCL_ICD_ISOLATE", patterns).prints(&expected);
+    }
+    run.clone().checked().prints(&expected);
+    run.env("OCL_ICD_PROBE", "1").prints(&expected);
+}
+
+#[test]
+fn any_host_thread_can_enter_the_driver() {
+    for version in ["icd=1", "icd=2"] {
+        let lab = Lab::new();
+        lab.driver("a", &[version, "on_devices=ctype:x"]);
+        isolating(&lab, "count threads 16").prints(&["status=0 count=1", "16: a(c)"]);
+    }
+}
+
+#[test]
+fn the_drivers_threads_can_call_the_host_back_and_thread_keys_do_not_collide() {
+    let lab = Lab::new();
+    lab.driver("a", &["on_platforms=use_key"]);
+    isolating(&lab, "make_key callback 0 show_key").prints(&[
+        "callback: X 2.5",
+        "key destroyed: callback",
+        "key: main",
+    ]);
+}
+
+#[test]
+fn the_environment_is_shared() {
+    let lab = Lab::new();
+    let driver = lab.driver("a", &["on_context=getenv:LATER,setenv:ANSWER"]);
+    let outcome =
+        isolating(&lab, "setenv EARLIER 1 count setenv LATER seen context 0 0:0 getenv ANSWER").succeed();
+    assert_eq!((outcome.lines()[2], driver.times("seen")), ("by the driver", 1));
+}
+
+#[test]
+fn the_drivers_output_and_exit_handlers_are_not_lost() {
+    let lab = Lab::new();
+    lab.driver("a", &["on_load=atexit", "on_context=printf:from a kernel"]);
+    let outcome = isolating(&lab, "at_exit context 0 0:0").succeed();
+    assert!(outcome.stdout.starts_with("from a kernel\n"), "{}", outcome.stdout);
+    assert!(
+        outcome.stdout.contains("driver's exit handler") && outcome.stdout.contains("atexit: a(c)"),
+        "{}",
+        outcome.stdout
+    );
+}
+
+#[test]
+fn a_driver_that_calls_exit_runs_the_hosts_handlers() {
+    let lab = Lab::new();
+    lab.driver("a", &["on_context=exit"]);
+    let outcome = isolating(&lab, "say unflushed note_exit notes context 0 0:0").finish();
+    assert_eq!(
+        (outcome.status.code(), &*outcome.stdout, &*lab.read("notes")),
+        (Some(7), "unflushed\n", "exit handler\n")
+    );
+}
+
+#[test]
+fn when_namespaces_run_out_the_rest_are_loaded_plainly() {
+    let lab = Lab::new();
+    for number in 10..30 {
+        lab.driver(&number.to_string(), &["on_devices=ctype:x"]);
+    }
+    let outcome = isolating(&lab, "count threads 2").succeed();
+    assert_eq!(outcome.lines()[0], "status=0 count=20");
+    let isolations = outcome.events("isolation");
+    assert!(isolations[0]["isolated"] == true && isolations.last().unwrap()["isolated"] == false);
+    assert!(isolations.last().unwrap()["detail"].is_string());
+}
+
+#[test]
+fn a_library_reached_twice_is_isolated_once() {
+    let lab = Lab::new();
+    let driver = lab.driver("a", &[]);
+    let outcome = isolating(&lab, "list")
+        .env("OCL_ICD_ISOLATE", "a.icd")
+        .env("OCL_ICD_FILENAMES", driver.path())
+        .prints(&["a(c)"]);
+    assert_eq!((outcome.events("isolation").len(), driver.times("loaded")), (1, 1));
+}

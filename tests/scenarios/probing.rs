@@ -1,0 +1,91 @@
+//! `OCL_ICD_PROBE`: a driver that would take the program down is tried in a child first.
+
+use harness::{Lab, Run};
+
+const GOOD: &str = "a(c) z(c)";
+
+fn with_bad_driver(settings: &[&str]) -> Lab {
+    let lab = Lab::new();
+    lab.driver("a", &[]);
+    lab.driver("bad", settings);
+    lab.driver("z", &["icd=2"]);
+    lab
+}
+
+fn probing<'a>(lab: &'a Lab, verbs: &str) -> Run<'a> {
+    lab.client(verbs).natively().env("OCL_ICD_PROBE", "1").traced()
+}
+
+#[test]
+fn a_driver_that_crashes_or_exits_at_any_step_is_skipped() {
+    for step in ["on_load", "on_platforms", "on_devices"] {
+        for (action, reason, detail) in [
+            ("abort", "probe_crashed", "SIGABRT (6)"),
+            ("segfault", "probe_crashed", "SIGSEGV (11)"),
+            ("exit", "probe_exited", "it called exit"),
+            ("_exit", "probe_exited", "with status 7"),
+        ] {
+            let lab = with_bad_driver(&[&format!("{step}=say:noise,{action}")]);
+            assert!(!lab.client("list").natively().finish().status.success());
+            let outcome = probing(&lab, "list").prints(&[GOOD]);
+            let verdict = outcome.event("driver", "bad.icd");
+            assert_eq!([&verdict["reason"], &verdict["detail"]], [reason, detail], "{step}");
+            assert_eq!(outcome.events("loading").len(), 3);
+        }
+    }
+}
+
+#[test]
+fn a_driver_that_hangs_is_skipped_and_leaves_no_process() {
+    let lab = with_bad_driver(&["on_platforms=thread,hang"]);
+    let outcome = probing(&lab, "list children")
+        .env("OCL_ICD_PROBE_TIMEOUT", "2.5")
+        .prints(&[GOOD, "signals=0 children="]);
+    assert_eq!(outcome.reason("driver", "bad.icd"), "probe_timed_out");
+    let library = lab.text("drivers/libbad.so");
+    let holders = std::fs::read_dir("/proc").unwrap().flatten().filter(|process| {
+        std::fs::read_to_string(process.path().join("maps")).is_ok_and(|maps| maps.contains(&library))
+    });
+    assert_eq!(holders.count(), 0);
+}
+
+#[test]
+fn a_driver_that_crashes_only_beside_an_earlier_one_is_skipped() {
+    let lab = Lab::new();
+    let first = lab.driver("a", &[]);
+    lab.driver("b", &[&format!("on_load=abort_beside:{}", first.path())]);
+    assert_eq!(probing(&lab, "list").prints(&["a(c)"]).reason("driver", "b.icd"), "probe_crashed");
+    probing(&lab, "list").env("OCL_ICD_DRIVERS_DISABLE", "a").prints(&["b(c)"]);
+}
+
+#[test]
+fn a_driver_that_merely_fails_gets_its_usual_verdict() {
+    let lab = with_bad_driver(&["quirks=platforms_fail", "on_load=call_opencl"]);
+    assert_eq!(probing(&lab, "list").prints(&[GOOD]).reason("driver", "bad.icd"), "no_platforms");
+}
+
+#[test]
+fn the_hosts_buffers_and_exit_handlers_are_used_once() {
+    let lab = with_bad_driver(&["on_platforms=flush,exit"]);
+    probing(&lab, "say unflushed buffer data note_exit notes list").prints(&["unflushed", GOOD]);
+    assert_eq!([lab.read("data"), lab.read("notes")], ["buffered\n", "exit handler\n"]);
+}
+
+#[test]
+fn the_hosts_children_and_sigchld_are_undisturbed() {
+    let lab = with_bad_driver(&["on_load=abort"]);
+    for (verbs, children) in [("sigchld ignore", ""), ("sigchld reap", ""), ("make_zombie", "[5]")] {
+        let outcome = probing(&lab, &format!("{verbs} list children"))
+            .prints(&[GOOD, &format!("signals=0 children={children}")]);
+        assert_eq!(outcome.reason("driver", "bad.icd"), "probe_crashed");
+    }
+}
+
+#[test]
+fn it_works_in_a_host_with_busy_threads() {
+    let lab = with_bad_driver(&["on_devices=segfault"]);
+    for _ in 0..5 {
+        // One arena, so that the child needs the very lock that the threads fight over.
+        probing(&lab, "busy threads 8").env("MALLOC_ARENA_MAX", "1").prints(&[&format!("8: {GOOD}")]);
+    }
+}

@@ -1,0 +1,241 @@
+//! The trace: how it is asked for, what it holds, and that it never harms the program.
+
+use harness::{Event, Lab};
+
+fn with_drivers() -> Lab {
+    let lab = Lab::new();
+    lab.driver("a", &["devices=gpu:g,cpu:c"]);
+    lab.driver("bad", &["quirks=platforms_fail"]);
+    lab.driver("empty", &["devices=", "icd=2"]);
+    lab
+}
+const LIST: &str = "a(g,c) empty()";
+
+#[test]
+fn nothing_is_printed_or_created_unless_asked_for() {
+    let lab = with_drivers();
+    let run = lab
+        .client("list")
+        .env("OCL_ICD_PLATFORM_SORT", "bad")
+        .env("RUST_LOG", "trace")
+        .env("OCL_ICD_TRACE_FILE", "out");
+    for (name, value) in [
+        ("OCL_ICD_TRACE", ""),
+        ("OCL_ICD_TRACE", "0"),
+        ("OCL_ICD_ENABLE_TRACE", "False"),
+        ("OCL_ICD_DEBUG", "0"),
+    ] {
+        run.clone().env(name, value).prints(&[LIST]);
+    }
+    run.env("OCL_ICD_TRACE", "0").env("OCL_ICD_DEBUG", "1").prints(&[LIST]);
+    assert!(!lab.path("out").exists());
+}
+
+#[test]
+fn our_variable_and_both_peers_turn_on_the_text() {
+    let lab = with_drivers();
+    for (name, value) in [("OCL_ICD_TRACE", "1"), ("OCL_ICD_ENABLE_TRACE", "True"), ("OCL_ICD_DEBUG", "7")] {
+        let text = lab.client("list").env(name, value).succeed().stderr;
+        assert!(text.lines().all(|line| line.starts_with("opencl: ")), "{text}");
+        for fact in [
+            &format!("{name}={value}"),
+            "bad.icd",
+            "CL_OUT_OF_HOST_MEMORY (-6)",
+            "[no_platforms]",
+            "no devices",
+        ] {
+            assert!(text.contains(fact), "{fact}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_misspelled_request_is_answered_with_the_right_spellings() {
+    let text = with_drivers().client("list").env("OCL_ICD_TRACE", "verbose").succeed().stderr;
+    assert!(text.lines().count() == 1 && text.contains("verbose") && text.contains("json"), "{text}");
+}
+
+#[test]
+fn bad_values_are_reported_and_defaults_used() {
+    let lab = with_drivers();
+    let names = [
+        "OCL_ICD_PROBE",
+        "OCL_ICD_PROBE_TIMEOUT",
+        "OCL_ICD_FORCE_LEGACY_TERMINATION",
+        "OCL_ICD_DISABLE_DYNAMIC_LIBRARY_UNLOADING",
+    ];
+    for name in names {
+        let outcome = lab.client("list").traced().env(name, "perhaps").prints(&[LIST]);
+        assert_eq!(
+            [outcome.field("bad_value", "name"), outcome.field("bad_value", "value")],
+            [[name], ["perhaps"]]
+        );
+    }
+}
+
+#[test]
+fn the_json_tells_the_whole_story_in_order() {
+    let lab = with_drivers();
+    let outcome = lab.client("count").traced().succeed();
+    let mut events: Vec<_> = outcome.trace.iter().map(|event| event["event"].as_str().unwrap()).collect();
+    events.dedup_by(|one, other| one == other && ["variable", "directory"].contains(one));
+    assert_eq!(
+        events.join(" "),
+        "loader variable directory loading driver loading driver loading driver counting counting order \
+         platform device device platform directory summary"
+    );
+    let holds = |event: &Event, expected: Event| {
+        for (field, value) in expected.as_object().unwrap() {
+            assert_eq!(&event[field], value, "{field} of {event}");
+        }
+    };
+    use serde_json::json;
+    holds(
+        &outcome.trace[0],
+        json!({"schema": 1, "version": env!("CARGO_PKG_VERSION"), "path": harness::loader().canonicalize().unwrap()}),
+    );
+    holds(
+        outcome.event("directory", &lab.text("vendors")),
+        json!({"source": "OCL_ICD_VENDORS", "manifests": 3, "reason": null}),
+    );
+    holds(
+        outcome.event("driver", "/a.icd"),
+        json!({"status": "loaded", "library": lab.text("drivers/liba.so"), "platforms": 1}),
+    );
+    holds(
+        outcome.event("driver", "bad.icd"),
+        json!({"status": "skipped", "error": -6, "error_name": "CL_OUT_OF_HOST_MEMORY"}),
+    );
+    holds(
+        outcome.event("platform", "/a.icd"),
+        json!({"index": 0, "devices": 2, "default": true, "icd": 1, "version": "OpenCL 3.1 fake"}),
+    );
+    holds(
+        outcome.event("platform", "empty.icd"),
+        json!({"index": 1, "devices": 0, "default": false, "icd": 2}),
+    );
+    holds(outcome.events("device")[1], json!({"platform": 0, "index": 1, "name": "c", "kind": "cpu"}));
+    holds(
+        outcome.events("summary")[0],
+        json!({"platforms": 2, "devices": 2, "drivers_loaded": 2, "drivers_skipped": 1, "layers": 0}),
+    );
+    assert!(outcome.event("driver", "/a.icd")["duration_us"].as_u64() > Some(0));
+}
+
+#[test]
+fn the_last_line_before_a_crash_names_the_driver() {
+    for stage in ["on_load", "on_platforms", "on_devices"] {
+        let lab = with_drivers();
+        lab.driver("crash", &[&format!("{stage}=segfault")]);
+        let outcome = lab.client("list").natively().env("OCL_ICD_TRACE", "1").finish();
+        assert!(
+            !outcome.status.success() && outcome.stderr.lines().last().unwrap().contains("crash.icd"),
+            "{}",
+            outcome.stderr
+        );
+    }
+}
+
+#[test]
+fn foreign_text_stays_text() {
+    let lab = Lab::new();
+    let name = "\"}\\\x1b[2J\r\u{202e}%s";
+    lab.driver("a", &[&format!("name={name}"), &format!("devices=gpu:{name}")]);
+    lab.write("vendors/line\nopencl: forged.icd", "");
+    let run = lab.client("count").env("CONDA_PREFIX", "/x\n{\"event\":\"forged\"}");
+    let outcome = run.clone().traced().succeed();
+    assert_eq!([outcome.field("platform", "name"), outcome.field("device", "name")], [[name], [name]]);
+    assert_eq!(outcome.reason("driver", "line\nopencl: forged.icd"), "empty");
+    assert_eq!(outcome.events("forged").len(), 0);
+    let text = run.env("OCL_ICD_TRACE", "1").succeed().stderr;
+    assert!(!text.contains(['\x1b', '\r', '\u{202e}']) && !text.contains("\nopencl: forged"), "{text}");
+    assert!(text.lines().all(|line| line.starts_with("opencl: ")), "{text}");
+}
+
+#[test]
+fn a_file_is_appended_to_and_each_process_can_have_its_own() {
+    let lab = with_drivers();
+    lab.write("log", "earlier\n");
+    let run = |verbs, file| {
+        lab.client(verbs).env("OCL_ICD_TRACE", "1").env("OCL_ICD_TRACE_FILE", file).succeed().stderr
+    };
+    assert_eq!(run("count", "log"), "");
+    assert!(lab.read("log").starts_with("earlier\nopencl: opencl-loader"));
+
+    lab.directory("logs");
+    run("fork", "logs/%p.100%");
+    let names: Vec<_> = lab
+        .path("logs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    assert!(
+        names.len() == 2
+            && names.iter().all(|name| name.strip_suffix(".100%").unwrap().parse::<u32>().is_ok()),
+        "{names:?}"
+    );
+}
+
+#[test]
+fn an_unusable_standard_error_does_no_harm() {
+    let lab = with_drivers();
+    lab.register("vendors/long.icd", "\u{202e}".repeat(1300));
+    for state in ["closed", "device_full", "pipe_full", "pipe_broken"] {
+        lab.client(&format!("stderr {state} list"))
+            .natively()
+            .env("OCL_ICD_TRACE", "json,calls")
+            .prints(&[LIST]);
+    }
+}
+
+#[test]
+fn a_file_that_takes_a_closed_standard_errors_place_gets_no_trace() {
+    let lab = with_drivers();
+    lab.client("stderr closed count buffer data list").natively().env("OCL_ICD_TRACE", "calls").succeed();
+    assert_eq!(lab.read("data"), "buffered\n");
+}
+
+#[test]
+fn an_unusable_trace_file_does_no_harm() {
+    let lab = Lab::new();
+    lab.driver("a", &["devices=gpu:g,cpu:c", "log=0"]);
+    lab.driver("empty", &["devices=", "log=0"]);
+    lab.run("mkfifo").args(["pipe"]).succeed();
+    let run = |verbs, file| lab.client(verbs).env("OCL_ICD_TRACE", "1").env("OCL_ICD_TRACE_FILE", file);
+    run("list", "/dev/full").prints(&[LIST]);
+    run("limit_file_size 100 list", "log").natively().prints(&[LIST]);
+    for file in ["no/such/directory", "vendors", "pipe"] {
+        let outcome = run("list", file).succeed();
+        assert_eq!(outcome.lines(), [LIST]);
+        assert!(outcome.stderr.contains("bad value OCL_ICD_TRACE_FILE"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn calls_are_traced_with_arguments_results_and_threads() {
+    let lab = with_drivers();
+    let run = lab.client("count call clCreateBuffer null look_up clNothing none stack 256");
+    assert_eq!(run.clone().traced().succeed().events("call").len(), 0);
+    let outcome = run.clone().traced().env("OCL_ICD_TRACE", "json, CALLS").succeed();
+    let calls = outcome.events("call");
+    assert_eq!([&calls[0]["function"], &calls[0]["error_name"]], ["clGetPlatformIDs", "CL_SUCCESS"]);
+    assert!(
+        calls[0]["arguments"].as_str().unwrap().starts_with("num_entries=0, platforms=0, num_platforms=0x")
+    );
+    // The second of these passes no errcode_ret.
+    for call in &calls[1..3] {
+        assert_eq!(
+            [&call["function"], &call["result"], &call["error_name"]],
+            ["clCreateBuffer", "0x0", "CL_INVALID_CONTEXT"]
+        );
+    }
+    assert_eq!(calls[3]["arguments"], "func_name=\"clNothing\"");
+    assert!(
+        calls[0]["thread"] == calls[0]["pid"]
+            && calls[4]["thread"] != calls[4]["pid"]
+            && calls[4]["duration_ns"].as_u64() > Some(0)
+    );
+    let text = run.env("OCL_ICD_TRACE", "calls").succeed().stderr;
+    assert!(text.contains("searched") && text.contains(") = 0x0, CL_INVALID_CONTEXT (-34) in "), "{text}");
+}
