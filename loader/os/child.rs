@@ -4,6 +4,7 @@
 //! sends SIGCHLD and can be reaped by the host's `wait`. So the fork is made by a monitor: a process that shares
 //! the memory of the suspended calling thread, as in `posix_spawn`, and that ends without a signal.
 
+use super::memory::Mapping;
 use super::process::Signals;
 use std::ffi::{c_int, c_void};
 use std::io;
@@ -12,8 +13,6 @@ use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-/// The child runs the driver on its copy of the monitor's stack.
-const STACK_BYTES: usize = 8 << 20;
 const LAST_SIGNAL: c_int = 64;
 
 pub enum Outcome {
@@ -44,8 +43,9 @@ struct Task<'a> {
 
 /// Runs `work`, which must not unwind, in a child, and says how that ended.
 pub fn attempt(work: &mut dyn FnMut(), limit: Duration) -> io::Result<Outcome> {
-    let shared = Mapping::new(size_of::<Report>(), libc::MAP_SHARED)?;
-    let stack = Mapping::new(STACK_BYTES, libc::MAP_PRIVATE | libc::MAP_STACK | libc::MAP_NORESERVE)?;
+    let shared = Mapping::shared(size_of::<Report>())?;
+    // The child runs the driver on its copy of the monitor's stack.
+    let stack = Mapping::stack()?;
     // SAFETY: a new mapping is zeroed and aligned, and outlives the reference.
     let report = unsafe { &*shared.start.cast::<Report>() };
     let mut task = Task { work, limit, report };
@@ -55,7 +55,7 @@ pub fn attempt(work: &mut dyn FnMut(), limit: Duration) -> io::Result<Outcome> {
     // SAFETY: this thread is suspended until the monitor ends, so the stack, the task and the thread's own
     // storage are the monitor's alone.
     let monitor = unsafe {
-        let top = stack.start.byte_add(STACK_BYTES);
+        let top = stack.start.byte_add(stack.length);
         libc::clone(monitor, top, libc::CLONE_VM | libc::CLONE_VFORK, (&raw mut task).cast())
     };
     let error = io::Error::last_os_error();
@@ -212,27 +212,4 @@ fn handled_signals() -> impl Iterator<Item = c_int> {
 fn leave() -> ! {
     // SAFETY: only ever called in the monitor or the child.
     unsafe { libc::_exit(0) }
-}
-
-struct Mapping {
-    start: *mut c_void,
-    length: usize,
-}
-
-impl Mapping {
-    fn new(length: usize, flags: c_int) -> io::Result<Self> {
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_ANONYMOUS);
-        // SAFETY: a new anonymous mapping disturbs nothing.
-        match unsafe { libc::mmap(null_mut(), length, access, flags, -1, 0) } {
-            libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            start => Ok(Self { start, length }),
-        }
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: our own mapping, which nothing refers to any more.
-        unsafe { libc::munmap(self.start, self.length) };
-    }
 }

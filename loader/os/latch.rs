@@ -40,7 +40,7 @@ impl Latch {
         let _undisturbed = Undisturbed::begin();
         if let Some(is_repeat) = self.wait_for_turn() {
             self.on_this_thread.set(true);
-            work(is_repeat);
+            super::stack::with_room(&|| work(is_repeat));
             self.on_this_thread.set(false);
             self.state.store(DONE, Release);
             self.futex(libc::FUTEX_WAKE, i32::MAX as u32);

@@ -1,7 +1,7 @@
-//! Asking about an address without touching it.
+//! The address space: asking about an address without touching it, and mapping memory.
 
 use std::ffi::{c_int, c_void};
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::ops::Range;
 
 #[cfg(target_pointer_width = "32")]
@@ -78,4 +78,40 @@ fn code_in_mappings(address: usize) -> Option<Range<usize>> {
         let extent = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
         (extent.contains(&address) && columns.next()?.contains(&b'x')).then_some(extent)
     })
+}
+
+/// Anonymous memory, for as long as this lives.
+pub(super) struct Mapping {
+    pub start: *mut c_void,
+    pub length: usize,
+}
+
+impl Mapping {
+    pub fn shared(length: usize) -> io::Result<Self> {
+        Self::new(length, libc::MAP_SHARED)
+    }
+
+    /// As large as a main thread's usually is, with an unusable first page to stop an overflow.
+    pub fn stack() -> io::Result<Self> {
+        let stack = Self::new(8 << 20, libc::MAP_PRIVATE | libc::MAP_STACK | libc::MAP_NORESERVE)?;
+        // SAFETY: part of our own new mapping.
+        unsafe { libc::mprotect(stack.start, PAGE, libc::PROT_NONE) };
+        Ok(stack)
+    }
+
+    fn new(length: usize, flags: c_int) -> io::Result<Self> {
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_ANONYMOUS);
+        // SAFETY: a new anonymous mapping disturbs nothing.
+        match unsafe { libc::mmap(std::ptr::null_mut(), length, access, flags, -1, 0) } {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            start => Ok(Self { start, length }),
+        }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: our own mapping, which nothing refers to any more.
+        unsafe { libc::munmap(self.start, self.length) };
+    }
 }

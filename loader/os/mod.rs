@@ -12,6 +12,7 @@ pub mod output;
 pub mod process;
 #[cfg(target_env = "gnu")]
 mod shim;
+mod stack;
 
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;

@@ -69,6 +69,12 @@ fn discovery_fits_a_small_stack() {
     // The C library of some targets allows no less than 128 KiB.
     let verbs = if cfg!(target_arch = "aarch64") { "stack 128" } else { "stack 64" };
     lab.client(verbs).prints(&[BOTH]);
+    // Only a thread other than the main one is lent a larger stack, so this is the loader's own use.
+    lab.client("list")
+        .natively()
+        .traced()
+        .prefixed(["sh", "-c", "ulimit -s 64 && exec \"$@\"", "sh"])
+        .prints(&[BOTH]);
     let everything =
         lab.client(verbs).natively().traced().env("OCL_ICD_TRACE", "json,calls").env("OCL_ICD_PROBE", "1");
     everything.env("OCL_ICD_ISOLATE", "a").env("OCL_ICD_DEVICES_SELECT", "*").prints(&[BOTH]);
