@@ -18,6 +18,7 @@ STAGE ?= $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)stage
 include make/build.mk
 include make/install.mk
 include make/test.mk
+include make/conformance.mk
 
 all: library ## Build into target/stage
 

@@ -34,6 +34,12 @@ impl<'a> Run<'a> {
         self
     }
 
+    /// Under another program, such as a profiler.
+    pub fn prefixed<const N: usize>(mut self, words: [&str; N]) -> Self {
+        self.words.splice(..0, words.map(OsString::from));
+        self
+    }
+
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.environment.insert(name.into(), value.as_ref().into());
         self

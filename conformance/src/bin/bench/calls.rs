@@ -1,0 +1,68 @@
+//! What one call costs.
+
+use crate::measure::{Contender, instructions, interleave, medians, numbers};
+use crate::{Figure, Rig, report};
+use conformance::Loader;
+use harness::Run;
+
+const ROUNDS: usize = 21;
+/// Where ours is compared with itself, this much is noise.
+const AS_FAST: f64 = 1.02;
+
+pub fn all(rig: &Rig) {
+    println!("Calls. Instructions are those in the loader.");
+    let ours = &rig.loaders[0];
+    for arguments in ["4", "9"] {
+        let call = |loader: &Loader, drivers: &str, threads: &str| {
+            let run =
+                rig.lab.run(&rig.calls).args([arguments, threads]).env("HOME", rig.lab.directory("home"));
+            loader.serve(&rig.lab, run).env("OCL_ICD_VENDORS", rig.lab.path(drivers).join("vendors"))
+        };
+        // A call to the driver's function without any loader, through the same PLT.
+        let direct = "int clSetKernelArg(void) { return 0; } int clEnqueueNDRangeKernel(void) { return 0; }";
+        let direct = rig.lab.library("libdirect.so", direct, &["-O2"]);
+        let outside_loader = per_call(rig, call(ours, "icd1", "1").env("LD_PRELOAD", direct));
+        let compare = |measure: &str, contenders: Vec<(&'static str, Run)>, target| {
+            let contenders: Vec<_> =
+                contenders.into_iter().map(|(label, run)| Contender { label, run }).collect();
+            let times =
+                medians(interleave(&contenders, ROUNDS, |run| numbers(run.args(["200000", "30"]))[0]));
+            let figures: Vec<_> = (contenders.into_iter().zip(times))
+                .map(|(Contender { label, run }, value)| Figure {
+                    label,
+                    value,
+                    instructions: (label != "two threads").then(|| per_call(rig, run) - outside_loader),
+                })
+                .collect();
+            report(&format!("{arguments} arguments, {measure}"), "ns", &figures, target);
+        };
+
+        compare(
+            "ICD 1",
+            rig.loaders.iter().map(|loader| (loader.id, call(loader, "icd1", "1"))).collect(),
+            1.0,
+        );
+        let with_icd2 = rig.loaders.iter().filter(|loader| loader.has_icd2);
+        compare("ICD 2", with_icd2.map(|loader| (loader.id, call(loader, "icd2", "1"))).collect(), 0.9);
+
+        let alone = || ("one driver alone", call(ours, "icd1", "1"));
+        if rig.lab.path("five").exists() {
+            compare(
+                "Debian's four drivers loaded",
+                vec![("beside four drivers", call(ours, "five", "1")), alone()],
+                AS_FAST,
+            );
+        }
+        compare("two threads", vec![("two threads", call(ours, "icd1", "2")), alone()], AS_FAST);
+        let layer = rig.lab.layer("L", &["hooks=clFinish", "quiet=1"]).library;
+        compare(
+            "a layer that hooks another function",
+            vec![("under the layer", alone().1.env("OPENCL_LAYERS", layer)), alone()],
+            AS_FAST,
+        );
+    }
+}
+
+fn per_call(rig: &Rig, run: Run) -> f64 {
+    (instructions(&rig.lab, run.args(["10000", "1"])) / 10000.0).round()
+}

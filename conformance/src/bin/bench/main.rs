@@ -1,0 +1,86 @@
+//! `make bench`: this loader's costs as ratios to its fastest peer's, from interleaved runs.
+//! Name `calls`, `start` or `other` to run only those rows.
+
+mod calls;
+mod measure;
+mod start;
+
+use conformance::Loader;
+use harness::{Lab, repository};
+use std::path::PathBuf;
+
+/// The measuring programs, and directories of drivers for them.
+pub struct Rig {
+    lab: Lab,
+    /// Ours first.
+    loaders: Vec<Loader>,
+    calls: PathBuf,
+    start: PathBuf,
+}
+
+const DEBIAN_DRIVERS: [&str; 4] = ["intel", "mesa", "pocl", "rusticl"];
+
+impl Rig {
+    fn new() -> Self {
+        let lab = Lab::new();
+        let source = |name| format!("{}/conformance/bench/{name}.c", repository().display());
+        for (directory, flag) in [("icd1", "-DICD1"), ("icd2", "-DICD2")] {
+            let driver = lab.compile(
+                "cc",
+                &format!("lib{directory}.so"),
+                &["-O2", "-shared", "-fPIC", flag, &source("driver")],
+            );
+            lab.register(&format!("{directory}/vendors/idle.icd"), driver);
+        }
+        if conformance::has_drivers(&DEBIAN_DRIVERS) {
+            lab.copy(lab.path("icd1/vendors/idle.icd"), "five/vendors/idle.icd");
+            for (name, directory) in DEBIAN_DRIVERS.iter().flat_map(|name| [(name, "four"), (name, "five")]) {
+                lab.copy(
+                    format!("/etc/OpenCL/vendors/{name}.icd"),
+                    format!("{directory}/vendors/{name}.icd"),
+                );
+            }
+        }
+        let calls = conformance::build_for_any_loader(&lab, "calls", &["-O2", &source("calls")]);
+        let start = lab.compile("cc", "start", &["-O2", &source("start"), "-ldl"]);
+        Self { lab, loaders: [Loader::ours()].into_iter().chain(Loader::peers()).collect(), calls, start }
+    }
+}
+
+/// One figure with its instruction count.
+pub struct Figure {
+    label: &'static str,
+    value: f64,
+    instructions: Option<f64>,
+}
+
+/// Prints ours, the first figure, against the lowest of the others.
+fn report(measure: &str, unit: &str, figures: &[Figure], target: f64) {
+    let Some(best) = figures[1..].iter().min_by(|one, other| one.value.total_cmp(&other.value)) else {
+        return;
+    };
+    let ratio = figures[0].value / best.value;
+    verdict(&format!("{measure}: {ratio:.2} of {}", best.label), ratio, target, "");
+    for Figure { label, value, instructions } in figures {
+        let instructions = instructions.map(|count| format!("{count:10.0} instructions")).unwrap_or_default();
+        println!("    {label:<22}{value:10.2} {unit} {instructions}");
+    }
+}
+
+/// Judged as printed, to two decimals.
+fn verdict(line: &str, value: f64, target: f64, unit: &str) {
+    let met = if (value * 100.0).round() <= (target * 100.0).round() { "met" } else { "MISSED" };
+    println!("{line}  [target {target}{unit}: {met}]");
+}
+
+fn main() {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let rig = Rig::new();
+    let groups: [(&str, fn(&Rig)); 3] =
+        [("calls", calls::all), ("start", start::all), ("other", start::other)];
+    for (_, group) in
+        groups.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
+    {
+        group(&rig);
+    }
+}

@@ -1,0 +1,54 @@
+//! Runs programs in turn and reduces their figures, so that a ratio compares like with like.
+
+use harness::{Lab, Run};
+
+pub struct Contender<'a> {
+    pub label: &'static str,
+    pub run: Run<'a>,
+}
+
+/// Runs them in turn, `rounds` times, and gives each one's figures in rising order.
+pub fn interleave(contenders: &[Contender], rounds: usize, figure: impl Fn(Run) -> f64) -> Vec<Vec<f64>> {
+    let mut figures = vec![Vec::new(); contenders.len()];
+    for round in 0..rounds {
+        // Each takes every place in the order.
+        for turn in (0..contenders.len()).map(|turn| (turn + round) % contenders.len()) {
+            figures[turn].push(figure(contenders[turn].run.clone()));
+        }
+    }
+    for figures in &mut figures {
+        figures.sort_by(f64::total_cmp);
+    }
+    figures
+}
+
+pub fn medians(figures: Vec<Vec<f64>>) -> Vec<f64> {
+    figures.iter().map(|figures| figures[figures.len() / 2]).collect()
+}
+
+/// The numbers that it prints. Its output is a pipe, since the harness's polling would take a core from it.
+pub fn numbers(run: Run) -> Vec<f64> {
+    let output = run
+        .command()
+        .stdout(std::process::Stdio::piped())
+        .stderr(std::process::Stdio::inherit())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{:?}: {}", run.command(), output.status);
+    String::from_utf8_lossy(&output.stdout).split_whitespace().filter_map(|word| word.parse().ok()).collect()
+}
+
+/// The instructions run inside the program's `measured*` functions, counted by callgrind.
+pub fn instructions(lab: &Lab, run: Run) -> f64 {
+    numbers(run.prefixed([
+        "valgrind",
+        "-q",
+        "--tool=callgrind",
+        "--toggle-collect=measured*",
+        "--callgrind-out-file=counts",
+    ]));
+    lab.read("counts")
+        .lines()
+        .find_map(|line| line.strip_prefix("totals: ")?.parse().ok())
+        .expect("callgrind's total")
+}

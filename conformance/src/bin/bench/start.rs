@@ -1,0 +1,121 @@
+//! What starting costs, in time, memory and size.
+
+use crate::measure::{Contender, instructions, interleave, medians, numbers};
+use crate::{Figure, Rig, report, verdict};
+use conformance::Loader;
+use harness::Run;
+use std::time::Instant;
+
+/// With `drivers` as `/etc/OpenCL`. Ours makes its whole default search, with a home, a conda prefix and a venv.
+fn start<'a>(rig: &'a Rig, loader: &Loader, drivers: &str) -> Run<'a> {
+    let lab = &rig.lab;
+    // Copies, so that every loader is on the same file system and as deep in it.
+    let library = lab.path(format!("{}/lib/libOpenCL.so.1", loader.id));
+    if !library.exists() {
+        lab.run("strip")
+            .args(["-o"])
+            .args([lab.copy(&loader.library, &library), loader.library.clone()])
+            .succeed();
+    }
+    let mut run =
+        lab.run(&rig.start).args([library]).unset("LD_LIBRARY_PATH").env("EXPECTED_LOADER", loader.name);
+    if let Some(dependencies) = &loader.dependencies {
+        run = run.env("LD_LIBRARY_PATH", dependencies);
+    }
+    for name in ["HOME", "CONDA_PREFIX", "VIRTUAL_ENV"] {
+        run = run.env(name, lab.directory(name));
+    }
+    if !harness::can_mount() {
+        return run.env("OCL_ICD_VENDORS", lab.path(drivers).join("vendors"));
+    }
+    let run = run.unset("OPENCL_LAYER_PATH").bind(lab.path(drivers), "/etc/OpenCL");
+    if loader.id == "ours" {
+        run.unset("OCL_ICD_VENDORS")
+    } else {
+        run.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")
+    }
+}
+
+fn compare(rig: &Rig, measure: &str, contenders: Vec<Contender>, rounds: usize, target: f64) {
+    let time = |run: Run| {
+        let [microseconds, _, platforms] = numbers(run)[..] else { panic!("three figures") };
+        assert!(platforms > 0.0, "no platform was found");
+        microseconds
+    };
+    let times = medians(interleave(&contenders, rounds, time));
+    let figures: Vec<_> = (contenders.into_iter().zip(times))
+        .map(|(Contender { label, run }, value)| Figure {
+            label,
+            value,
+            instructions: Some(instructions(&rig.lab, run)),
+        })
+        .collect();
+    report(measure, "us", &figures, target);
+}
+
+pub fn all(rig: &Rig) {
+    println!("dlopen and the first clGetPlatformIDs. Instructions are all those outside the kernel.");
+    let contenders = |drivers, prefix: &str| -> Vec<Contender> {
+        let chosen = rig.loaders.iter().filter(|loader| loader.id == "ours" || loader.id.starts_with(prefix));
+        chosen.map(|loader| Contender { label: loader.id, run: start(rig, loader, drivers) }).collect()
+    };
+    compare(rig, "One small driver", contenders("icd1", ""), 501, 1.25);
+    if rig.lab.path("four").exists() {
+        compare(rig, "Debian's four drivers", contenders("four", "ocl-icd"), 61, 1.05);
+    }
+}
+
+pub fn other(rig: &Rig) {
+    let (lab, ours) = (&rig.lab, &rig.loaders[0]);
+    let contenders: Vec<_> = rig
+        .loaders
+        .iter()
+        .map(|loader| Contender { label: loader.id, run: start(rig, loader, "icd1") })
+        .collect();
+    let memory = medians(interleave(&contenders, 21, |run| numbers(run)[1]));
+    let sizes = rig.loaders.iter().map(|loader| {
+        lab.path(loader.id).join("lib/libOpenCL.so.1").metadata().unwrap().len() as f64 / 1024.0
+    });
+    for (measure, values, target) in [
+        ("Resident memory added, one small driver", memory, 1023.0),
+        ("Stripped size", sizes.collect(), 640.0),
+    ] {
+        verdict(&format!("{measure}: {:.0} KiB", values[0]), values[0], target, " KiB");
+        for (loader, value) in rig.loaders.iter().zip(values).skip(1) {
+            println!("    {:<22}{value:10.0} KiB", loader.id);
+        }
+    }
+
+    let many = [("500 drivers", 500), ("50 drivers", 50)].map(|(label, count)| {
+        for index in 0..count {
+            lab.register(
+                &format!("{count}/vendors/{index}.icd"),
+                lab.copy(lab.path("libicd1.so"), format!("{count}/lib{index}.so")),
+            );
+        }
+        Contender { label, run: start(rig, ours, &count.to_string()) }
+    });
+    compare(rig, "Ten times as many drivers", many.into(), 21, 15.0);
+
+    if lab.path("four").exists() {
+        let command = |label, program: std::path::PathBuf, arguments: &[&str]| Contender {
+            label,
+            run: lab.run(program).args(arguments).real_drivers(),
+        };
+        let commands = [
+            command("cldoctor", harness::stage().join("bin/cldoctor"), &[]),
+            command("clinfo -l", "clinfo".into(), &["-l"]),
+        ];
+        let times = medians(interleave(&commands, 21, |run| {
+            let started = Instant::now();
+            numbers(run);
+            started.elapsed().as_secs_f64() * 1000.0
+        }));
+        let figures: Vec<_> = commands
+            .iter()
+            .zip(times)
+            .map(|(command, value)| Figure { label: command.label, value, instructions: None })
+            .collect();
+        report("cldoctor on this machine's drivers", "ms", &figures, 3.0);
+    }
+}

@@ -1,0 +1,115 @@
+//! The peer loaders, and how to run one program on any of them.
+
+use harness::{Lab, Run, fetched};
+use std::path::{Path, PathBuf};
+
+pub struct Loader {
+    /// As `differences.tsv` names it.
+    pub id: &'static str,
+    /// Its `CL_ICDL_NAME`.
+    pub name: &'static str,
+    pub library: PathBuf,
+    pub has_icd2: bool,
+    /// Where the libraries that it needs are, if not on the usual path.
+    pub dependencies: Option<PathBuf>,
+}
+
+impl Loader {
+    pub fn ours() -> Self {
+        Self {
+            id: "ours",
+            name: "opencl-loader",
+            library: harness::loader(),
+            has_icd2: true,
+            dependencies: None,
+        }
+    }
+
+    pub fn debian() -> Option<Self> {
+        let library = harness::system_loader();
+        harness::available(library.is_some(), "ocl-icd");
+        Some(Self {
+            id: "ocl-icd-debian",
+            name: "OpenCL ICD Loader",
+            library: library?,
+            has_icd2: false,
+            dependencies: None,
+        })
+    }
+
+    /// The one in pyopencl's wheel.
+    pub fn newest_ocl_icd() -> Option<Self> {
+        let library = bundled_loader(&fetched("pyopencl")?);
+        Some(Self {
+            id: "ocl-icd-newest",
+            name: "OpenCL ICD Loader",
+            library,
+            has_icd2: true,
+            dependencies: None,
+        })
+    }
+
+    /// It comes in a 226 MB wheel, so only `ALL_PEERS=1` asks for it.
+    pub fn khronos() -> Option<Self> {
+        std::env::var_os("ALL_PEERS").filter(|value| value == "1")?;
+        let lib = fetched("intel-cpu").expect("ALL_PEERS=1 needs Intel's wheel").join("lib");
+        Some(Self {
+            id: "khronos",
+            name: "Khronos OpenCL ICD Loader",
+            library: lib.join("libOpenCL.so.1"),
+            has_icd2: true,
+            dependencies: Some(lib),
+        })
+    }
+
+    pub fn peers() -> Vec<Self> {
+        [Self::debian(), Self::newest_ocl_icd(), Self::khronos()].into_iter().flatten().collect()
+    }
+
+    /// Makes it the program's loader, whether that is linked, opened by name or bundled.
+    pub fn serve<'a>(&self, lab: &'a Lab, run: Run<'a>) -> Run<'a> {
+        let link = lab.path(self.id).join("libOpenCL.so.1");
+        if !link.exists() {
+            lab.link(&self.library, &link);
+        }
+        let search = std::env::join_paths([lab.path(self.id)].iter().chain(&self.dependencies)).unwrap();
+        run.env("LD_LIBRARY_PATH", search).env("LD_PRELOAD", link).env("EXPECTED_LOADER", self.name)
+    }
+}
+
+/// pyopencl's `.libs` in a virtual environment.
+pub fn pyopencl_libs(venv: &Path) -> PathBuf {
+    entry_starting(&venv.join("lib"), "python").join("site-packages/pyopencl/.libs")
+}
+
+pub fn bundled_loader(venv: &Path) -> PathBuf {
+    entry_starting(&pyopencl_libs(venv), "libOpenCL")
+}
+
+fn entry_starting(directory: &Path, prefix: &str) -> PathBuf {
+    let mut entries = directory.read_dir().unwrap().map(Result::unwrap);
+    entries.find(|entry| entry.file_name().to_string_lossy().starts_with(prefix)).unwrap().path()
+}
+
+/// Builds a C program that asks for no symbol versions and binds lazily, and so runs on every loader.
+pub fn build_for_any_loader(lab: &Lab, name: &str, arguments: &[&str]) -> PathBuf {
+    let functions = dispatch_gen::api::Api::load().functions;
+    let source: String =
+        functions.iter().map(|function| format!("void {}(void) {{}}\n", function.name)).collect();
+    let stub = lab.library("stub/libOpenCL.so.1", &source, &["-Wl,-soname,libOpenCL.so.1"]);
+    lab.compile("cc", name, &[arguments, &[stub.to_str().unwrap(), "-Wl,-z,lazy", "-ldl"]].concat())
+}
+
+/// The cl-sys program.
+pub fn vector_add() -> PathBuf {
+    static BUILT: std::sync::Once = std::sync::Once::new();
+    let program = harness::fixture("vector-add");
+    BUILT.call_once(|| drop(harness::make(&["vector-add"])));
+    program
+}
+
+/// Whether Debian's drivers with these `.icd` files are installed. See `harness::available`.
+pub fn has_drivers(names: &[&str]) -> bool {
+    let is_there = names.iter().all(|name| Path::new(&format!("/etc/OpenCL/vendors/{name}.icd")).exists());
+    harness::available(is_there, &format!("the drivers {names:?}"))
+}

@@ -1,0 +1,19 @@
+# The evidence: this loader beside its peers, under real suites, and in benchmarks.
+
+# 0 leaves out the Khronos loader, which comes in a 226 MB wheel.
+ALL_PEERS ?= 1
+
+.PHONY: conformance bench vector-add
+
+conformance: ## Compare with the peer loaders, and run piglit and pyopencl's tests
+	scripts/install-test-packages piglit
+	ALL_PEERS=$(ALL_PEERS) $(CARGO) test $(CARGO_FLAGS) --package conformance -- --include-ignored --show-output \
+		$(if $(filter 1,$(ALL_PEERS)),,--skip intels_cpu_runtime)
+
+bench: ## Measure speed, memory and size against the peer loaders (ROWS=calls, start or other)
+	scripts/install-test-packages
+	ALL_PEERS=$(ALL_PEERS) $(CARGO) run $(CARGO_FLAGS) --quiet --package conformance --bin bench -- $(ROWS)
+
+vector-add: $(LIBRARY)
+	@$(CARGO) rustc $(CARGO_FLAGS) --package conformance --features cl-sys --bin vector-add -- -L '$(abspath $(STAGE))/lib'
+	@install -C -D $(CARGO_TARGET_DIR)/debug/vector-add $(FIXTURES)/vector-add
