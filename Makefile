@@ -16,6 +16,7 @@ STAGE ?= $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)stage
 .PHONY: all help clean FORCE
 
 include make/build.mk
+include make/doctor.mk
 include make/install.mk
 include make/test.mk
 include make/conformance.mk

@@ -1,0 +1,81 @@
+//! The command line. `share/` has the manual page and the completions, which a test keeps in step with it.
+
+use clap::{Args, Parser, Subcommand};
+use std::ffi::OsString;
+use std::time::Duration;
+
+const EXIT_STATUS: &str = "Exit status: 0 with a usable device and no error, 1 otherwise, 2 for a wrong call.
+`run` exits as its command did.";
+
+/// Says why a program does not see an OpenCL device, and what to type to fix it.
+///
+/// With no command, lists the platforms and devices, then what is wrong, worst first. It needs no root and changes
+/// nothing.
+#[derive(Parser)]
+#[command(name = "cldoctor", version, after_help = EXIT_STATUS)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// Report as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Also build, run and check a small kernel on each device
+    #[arg(long)]
+    pub compute: bool,
+    /// Give up on a driver that takes this long over one step [default: OCL_ICD_PROBE_TIMEOUT, else 30]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Write the report to this file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub output: Option<OsString>,
+    /// Use this copy of opencl-loader's library, not the one installed with cldoctor
+    #[arg(long, global = true, value_name = "FILE")]
+    pub loader: Option<OsString>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a command on this loader, then report on standard error what happened inside it
+    Run {
+        /// Leave the command's own loader in place
+        #[arg(long)]
+        as_is: bool,
+        /// The program and its arguments
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+    /// Print the shell lines that make programs use this loader: eval "$(cldoctor env)"
+    Env,
+    /// List the layers, in the order that a call passes through them
+    Layers,
+    #[command(hide = true)]
+    Probe {
+        #[arg(long)]
+        kernel: bool,
+        library: OsString,
+        host_libraries: Vec<OsString>,
+    },
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a positive number of seconds")
+}
+
+impl Options {
+    pub fn time_limit(&self) -> Duration {
+        self.timeout.unwrap_or_else(|| {
+            let variable = std::env::var("OCL_ICD_PROBE_TIMEOUT").ok().and_then(|value| seconds(&value).ok());
+            // The loader's own probe has the same limit, and should get to report first.
+            let slack =
+                if std::env::var_os("OCL_ICD_PROBE").is_some_and(|on| !on.is_empty()) { 2 } else { 0 };
+            variable.unwrap_or(Duration::from_secs(30)).saturating_add(Duration::from_secs(slack))
+        })
+    }
+}

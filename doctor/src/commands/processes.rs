@@ -1,0 +1,85 @@
+//! Reads what a command and its children left in the scratch directory.
+
+use crate::diagnose::Program;
+use crate::linker::Log;
+use crate::loaders::Loader;
+use crate::probe::{Observation, Setup};
+use crate::process::Ending;
+use crate::report::{self, Platform, Process};
+use crate::trace::Trace;
+use crate::{files, text};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// The processes that used OpenCL or tried to, with those that saw the same taken together.
+pub fn read(records: &str, setup: &Setup, command: u32, ending: Ending) -> Vec<Program> {
+    let paths = files::entries(records);
+    let pid_in = |path: &str, kind: &str| text::file_name(path).strip_prefix(kind)?.parse::<u32>().ok();
+    let mut logs = std::collections::BTreeMap::new();
+    for path in &paths {
+        let Some(owner) = pid_in(path, "linker.") else { continue };
+        for (pid, log) in Log::parse(&files::read_text(path).unwrap_or_default()) {
+            // A child that was forked and then ran a program has a file of its own, which is the one that counts.
+            if pid == owner || !logs.contains_key(&pid) {
+                logs.insert(pid, log);
+            }
+        }
+    }
+    // Only glibc keeps a log.
+    for pid in paths.iter().filter_map(|path| pid_in(path, "trace.")) {
+        logs.entry(pid).or_default();
+    }
+
+    let mut loaders: HashMap<String, Option<Rc<Loader>>> = HashMap::new();
+    let mut programs: Vec<(String, Program)> = Vec::new();
+    for (pid, log) in logs {
+        let named_like_one =
+            log.loaded().filter(|(path, _)| text::file_name(path).to_lowercase().contains("opencl"));
+        let mut read = |path: &str| {
+            loaders.entry(path.into()).or_insert_with(|| Loader::read(path).map(Rc::new)).clone()
+        };
+        let is_foreign = |found: &Rc<Loader>| {
+            !found.is_ours()
+                && (found.searches_for_drivers() || text::file_name(&found.path).starts_with("libOpenCL"))
+        };
+        let foreign = named_like_one.filter_map(|(path, _)| read(path)).find(is_foreign);
+        let seen = Observation::new(
+            Trace::read(&format!("{records}/trace.{pid}")),
+            log,
+            (pid == command).then_some(ending),
+        );
+        let program = Program::new(pid, seen, foreign, setup);
+        let Some(signature) = signature(&program) else { continue };
+        match programs.iter_mut().find(|(known, _)| *known == signature) {
+            Some((_, known)) => known.pids.push(pid),
+            None => programs.push((signature, program)),
+        }
+    }
+    programs.into_iter().map(|(_, program)| program).collect()
+}
+
+/// Equal for processes that would get the same report. None for one that had nothing to do with OpenCL.
+fn signature(program: &Program) -> Option<String> {
+    let foreign = program.foreign_loader.as_ref().map(|loader| &loader.path);
+    let events = program.seen.trace.events().iter();
+    let events: Vec<_> =
+        events.map(|event| (&event.name, &event.value, &event.library, &event.reason)).collect();
+    let missed = program.missed_loader().map(|(name, _)| name);
+    (!events.is_empty() || foreign.is_some() || missed.is_some())
+        .then(|| format!("{:?}", (&program.name, foreign, missed, events, program.drivers_opened())))
+}
+
+pub fn describe(program: &Program) -> Option<Process> {
+    let (loader, platforms) = match program.seen.trace.all("loader").last() {
+        Some(ours) => (
+            report::Loader::ours(&files::resolved(&ours.path), Some(&program.seen)),
+            Some(Platform::all(&program.seen)),
+        ),
+        None => {
+            let foreign = program.foreign_loader.as_ref()?;
+            (report::Loader { name: foreign.kind().into(), version: None, path: foreign.path.clone() }, None)
+        }
+    };
+    let (pids, drivers_opened) = (program.pids.clone(), program.drivers_opened());
+    Some(Process { pids, program: program.name.clone(), loader, platforms, drivers_opened })
+}

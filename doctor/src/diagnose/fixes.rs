@@ -1,0 +1,252 @@
+//! Trials, and the fixes that several checks offer.
+
+use super::Case;
+use crate::finding::{Fix, Trial};
+use crate::loaders::{self, SYSTEM_VENDORS};
+use crate::probe::Setup;
+use crate::shell::{self, quote};
+use crate::trace::Event;
+use crate::vendors::{self, Driver, Packages};
+use crate::{files, text};
+
+pub const DISABLE: &str = "OCL_ICD_DRIVERS_DISABLE";
+pub const SELECT: &str = "OCL_ICD_DRIVERS_SELECT";
+pub const ISOLATE: &str = "OCL_ICD_ISOLATE";
+pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
+
+impl Case<'_> {
+    /// Runs a probe with other variables. The fix works if that gives devices which the control lacks.
+    pub fn try_fix(&self, description: impl Into<String>, trial: &Setup) -> Fix {
+        self.try_fix_from(&self.setup, description, trial)
+    }
+
+    pub fn try_fix_from(&self, base: &Setup, description: impl Into<String>, trial: &Setup) -> Fix {
+        let (before, after) = (self.prober.observe(base), self.prober.observe(trial));
+        let gains = if after.is_complete() { after.gains_over(&before) } else { Vec::new() };
+        let gained: Vec<String> = gains.iter().map(|(_, device)| device.about.name.clone()).collect();
+        Fix { gained, ..self.variable_fix(base, description, trial).tried(!gains.is_empty()) }
+    }
+
+    /// The command that turns `base` into `changed`.
+    pub fn variable_fix(&self, base: &Setup, description: impl Into<String>, changed: &Setup) -> Fix {
+        let changes = changed.differences(base);
+        let command = |(name, value): &(String, Option<String>)| match value {
+            Some(value) => shell::export(name, value),
+            None => format!("unset {name}"),
+        };
+        let fix = Fix::new(description, changes.iter().map(command).collect::<Vec<_>>().join("; "));
+        let mut set = changes.iter().filter(|(name, value)| value.is_some() && name.starts_with("OCL_ICD_"));
+        match set.find(|(name, _)| !self.loader_reads(name)) {
+            Some(_) if changed.loader.is_none() => self.on_our_loader(fix),
+            _ => fix,
+        }
+    }
+
+    /// Whether the loader that the user's programs get has this variable.
+    pub fn loader_reads(&self, variable: &str) -> bool {
+        let own = self.program.and_then(|program| program.foreign_loader.as_ref());
+        own.or(self.usual_loader.as_ref()).is_some_and(|loader| loader.mentions(variable))
+    }
+
+    /// Adds the switch to this loader, for a fix that needs it.
+    pub fn on_our_loader(&self, fix: Fix) -> Fix {
+        if self.loader_reads(ISOLATE) {
+            fix
+        } else {
+            Fix { command: format!("{}; {}", fix.command, self.switch_command()), ..fix }
+        }
+    }
+
+    pub fn switch_command(&self) -> String {
+        let is_default =
+            loaders::find_own(None, &self.machine.search).is_ok_and(|found| found == self.prober.loader);
+        let option =
+            if is_default { String::new() } else { format!(" --loader {}", quote(self.prober.loader)) };
+        format!("eval \"$({} env{option})\"", own_command())
+    }
+
+    /// Every driver that the search finds with this setup. None is opened.
+    pub fn candidates(&self, setup: &Setup) -> Vec<Event> {
+        self.prober.observe(&without_layers(setup).with(DISABLE, "*")).trace.drivers().cloned().collect()
+    }
+
+    /// What names this driver, and if possible no other, in the loader's variables.
+    pub fn pattern_for(&self, driver: &Event) -> String {
+        let names = |driver: &Event| {
+            let manifest =
+                driver.manifest.as_deref().map(|path| text::file_name(path).trim_end_matches(".icd"));
+            let library = if driver.named.is_empty() { &driver.library } else { &driver.named };
+            manifest
+                .into_iter()
+                .chain([text::file_name(library)])
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        };
+        let others = self.candidates(&self.setup);
+        let others = others
+            .iter()
+            .filter(|other| !other.is_about(driver) && !files::are_same(&other.library, &driver.library));
+        let taken: Vec<String> = others.flat_map(names).collect();
+        let own = names(driver);
+        let name = own
+            .iter()
+            .find(|name| !taken.iter().any(|other| other.eq_ignore_ascii_case(name)))
+            .or(own.first());
+        // The list has no quoting, so what it would misread is matched by a wildcard.
+        let harmless = |byte: &u8| {
+            if byte.is_ascii_graphic() && !b",*?[]\\".contains(byte) { char::from(*byte) } else { '?' }
+        };
+        text::to_bytes(name.map_or("", |name| name)).iter().map(harmless).collect()
+    }
+
+    /// Stops a manifest or a variable from naming a driver or layer.
+    pub fn retire(&self, entry: &Event) -> Fix {
+        let is_listed = |manifest: &&String| {
+            self.setup.value(&entry.source).is_some_and(|list| list.split(':').any(|item| item == *manifest))
+        };
+        if let Some(manifest) = entry
+            .manifest
+            .as_ref()
+            .filter(|manifest| !is_listed(manifest) && text::path(manifest).symlink_metadata().is_ok())
+        {
+            let (from, to) = (quote(manifest), quote(&format!("{manifest}.disabled")));
+            return changing(
+                text::directory(manifest),
+                format!("Take {} out of use", entry.label()),
+                |sudo| format!("{sudo}mv {from} {to}"),
+            );
+        }
+        let named = entry.manifest.as_ref().unwrap_or(if entry.named.is_empty() {
+            &entry.library
+        } else {
+            &entry.named
+        });
+        let list = self.setup.value(&entry.source).unwrap_or_default();
+        let rest: Vec<&str> = list.split(':').filter(|item| item != named).collect();
+        let changed = self.setup.change(&entry.source, (!rest.is_empty()).then(|| rest.join(":")));
+        self.variable_fix(&self.setup, format!("Take it out of {}", entry.source), &changed)
+    }
+
+    /// For a driver that cannot be repaired from here.
+    pub fn replace_or_retire(&self, driver: &Event) -> Vec<Fix> {
+        let vendor = Driver::of(&driver.library).and_then(Driver::vendor);
+        let install = vendor.map(|vendor| self.install(&vendor.packages, vendor.name)).unwrap_or_default();
+        install.into_iter().chain([self.retire(driver)]).collect()
+    }
+
+    /// With a route for users without root, where there is one.
+    pub fn install(&self, packages: &Packages, what: &str) -> Vec<Fix> {
+        let system = &self.machine.system;
+        let package = packages.system.iter().find(|(family, _)| Some(*family) == system.family);
+        let module = self.machine.module_version(vendors::NVIDIA.module);
+        let packaged = package.map(|(family, package)| {
+            Fix::as_root(format!("Install the {what} driver for {}", system.name), |sudo| match &module {
+                None if package.contains("{branch}") => format!("{sudo}ubuntu-drivers install"),
+                _ => {
+                    let branch = module.as_ref().and_then(|(version, _)| version.split('.').next());
+                    format!(
+                        "{sudo}{} {}",
+                        family.install_command(),
+                        package.replace("{branch}", branch.unwrap_or_default())
+                    )
+                }
+            })
+        });
+        let conda = packages.conda.map(|package| {
+            Fix::new(
+                "Without root, install one into a conda environment",
+                format!("conda install -c conda-forge {package}"),
+            )
+        });
+        packaged.into_iter().chain(conda).collect()
+    }
+
+    pub fn find_package_with(&self, file: &str) -> Fix {
+        let file = text::file_name(file);
+        match self.machine.system.family {
+            Some(family) => Fix::new(
+                format!("Find the package that has {file}, and install it"),
+                format!("{}{}", family.search_command(), quote(file)),
+            ),
+            None => Fix::new(
+                format!("Look for {file}, or install the package that has it"),
+                format!("find / -xdev -name {} 2>/dev/null", quote(file)),
+            ),
+        }
+    }
+
+    /// The setup in which `library` is loaded too. It may need its neighbours, if they are off the search path.
+    pub fn setup_with(&self, library: &str) -> Setup {
+        let named = self.setup.adding(FILENAMES, ':', library);
+        let search = crate::linker::search_first(text::directory(library), self.setup.get("LD_LIBRARY_PATH"));
+        let helps = |trial: &Setup| !self.prober.observe(trial).gains_over(&self.control).is_empty();
+        Some(named.with("LD_LIBRARY_PATH", &search))
+            .filter(|wider| !helps(&named) && helps(wider))
+            .unwrap_or(named)
+    }
+
+    /// Manifests that would register `library`: for everyone, and for a user without root.
+    pub fn register(&self, library: &str) -> Vec<Fix> {
+        if ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].iter().any(|name| self.setup.value(name).is_some()) {
+            return Vec::new();
+        }
+        let name = format!("{}.icd", text::library_stem(library).trim_start_matches("lib"));
+        let write = |directory: &str, sudo: &str| {
+            format!(
+                "{sudo}mkdir -p {} && {}",
+                quote(directory),
+                write_manifest(&format!("{directory}/{name}"), library, sudo)
+            )
+        };
+        let own = self.seen.trace.all("directory").find(|directory| directory.source == "user");
+        let own =
+            own.map(|own| self.on_our_loader(Fix::new("Register it for yourself", write(&own.path, ""))));
+        [Fix::as_root("Register it for everyone", |sudo| write(SYSTEM_VENDORS, sudo))]
+            .into_iter()
+            .chain(own)
+            .collect()
+    }
+}
+
+impl Fix {
+    pub fn tried(self, worked: bool) -> Self {
+        Self { trial: if worked { Trial::Worked } else { Trial::Failed }, ..self }
+    }
+}
+
+pub fn write_manifest(manifest: &str, library: &str, sudo: &str) -> String {
+    format!("printf '%s\\n' {} | {sudo}tee {}", quote(library), quote(manifest))
+}
+
+/// A fix that changes files in `directory`, which may take root.
+pub fn changing(directory: &str, description: String, command: impl FnOnce(&str) -> String) -> Fix {
+    if files::belongs_to_root(directory) {
+        Fix::as_root(description, command)
+    } else {
+        Fix::new(description, command(""))
+    }
+}
+
+pub fn without_layers(setup: &Setup) -> Setup {
+    setup.without("OPENCL_LAYERS").with("OPENCL_LAYER_PATH", "/nonexistent")
+}
+
+/// How to call this very cldoctor.
+pub fn own_command() -> String {
+    let own = loaders::own_executable().unwrap_or_default();
+    let path = Setup::default().get("PATH").unwrap_or_default();
+    let found =
+        path.split(':').map(|directory| format!("{directory}/cldoctor")).find(|path| files::is_file(path));
+    if found.is_some_and(|found| files::are_same(&found, &own)) { "cldoctor".into() } else { quote(&own) }
+}
+
+/// `NAME=value`, as it would be typed.
+pub fn assignment(setup: &Setup, name: &str) -> String {
+    format!("{name}={}", quote(&setup.get(name).unwrap_or_default()))
+}
+
+/// Where a driver or layer is named, and what as.
+pub fn naming(entry: &Event) -> String {
+    format!("{} names {}", entry.origin(), entry.library)
+}

@@ -1,0 +1,187 @@
+//! Variables that hide drivers or devices. Each suspect is unset in a trial.
+
+use super::Case;
+use super::fixes::{DISABLE, ISOLATE, SELECT, assignment, naming};
+use crate::finding::{Code, Finding, Severity};
+use crate::probe::Setup;
+use crate::trace::Event;
+use crate::vendors::Driver;
+use crate::{files, text};
+
+fn without(setup: &Setup, names: &[String]) -> Setup {
+    names.iter().fold(setup.clone(), |setup, name| setup.without(name))
+}
+
+/// `OCL_ICD_VENDORS` and `OPENCL_VENDOR_PATH`.
+pub fn by_replaced_directories(case: &mut Case) {
+    let seen = case.seen.clone();
+    if !seen
+        .trace
+        .all("directory")
+        .any(|directory| directory.kind == "driver" && directory.because("replaced"))
+    {
+        return;
+    }
+    let names = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].map(String::from).into_iter();
+    let names: Vec<String> = names.filter(|name| case.setup.value(name).is_some()).collect();
+    let unset = without(&case.setup, &names);
+    let is_tried = |hidden: &Event| {
+        seen.trace.drivers().any(|tried| {
+            tried.is_about(hidden)
+                || tried.named == hidden.named
+                || files::are_same(&tried.library, &hidden.library)
+        })
+    };
+    let hidden: Vec<Event> =
+        case.candidates(&unset).into_iter().filter(|candidate| !is_tried(candidate)).collect();
+    if hidden.is_empty() {
+        return;
+    }
+    case.unused_libraries.extend(hidden.iter().map(|driver| driver.library.clone()));
+
+    let directories = files::distinct(
+        hidden.iter().filter_map(|driver| Some(text::directory(driver.manifest.as_ref()?).to_owned())),
+    );
+    let mut fixes = vec![case.try_fix("Search the usual directories", &unset)];
+    if seen.has_device() {
+        let both = case.setup.adding(&names[0], ':', &directories.join(":"));
+        fixes.push(case.on_our_loader(case.try_fix("Search those as well as yours", &both)));
+    }
+    let helps = fixes.iter().any(|fix| fix.worked());
+    let summary = format!(
+        "{} hides {} in {}",
+        names[0],
+        text::list(hidden.iter().map(Event::label)),
+        text::list(&directories)
+    );
+    let finding =
+        Finding::new(Code::VendorsHidden, if helps { case.unless_device() } else { Severity::Note }, summary)
+            .saw_all(
+                names
+                    .iter()
+                    .map(|name| format!("{} replaces the usual directories", assignment(&case.setup, name))),
+            )
+            .saw_all(hidden.iter().map(|driver| format!("Not read: {}", naming(driver))));
+    case.add(finding.fixes(fixes));
+    case.settle_gains(&unset);
+}
+
+/// The loader's own variables for choosing drivers and devices.
+pub fn by_workarounds(case: &mut Case) {
+    for (name, reason) in [(DISABLE, "disabled"), (SELECT, "not_selected")] {
+        let drivers: Vec<Event> =
+            case.open_drivers().into_iter().filter(|driver| driver.because(reason)).collect();
+        if drivers.is_empty() {
+            continue;
+        }
+        // What someone turned off is left alone while they have a GPU to use. It may be off for a good reason.
+        let fix = (!case.seen.has_gpu()).then(|| {
+            let alone = case.try_fix("Unset it", &case.setup.without(name));
+            if alone.worked() {
+                alone
+            } else {
+                case.try_fix("Let every driver load", &case.setup.without(DISABLE).without(SELECT))
+            }
+        });
+        let severity =
+            if fix.as_ref().is_some_and(|fix| fix.worked()) { case.unless_device() } else { Severity::Note };
+        let summary = format!(
+            "{} keeps {} from loading",
+            assignment(&case.setup, name),
+            text::list(drivers.iter().map(Event::label))
+        );
+        case.add(
+            Finding::new(Code::HiddenByVariable, severity, summary)
+                .saw_all(drivers.iter().map(naming))
+                .fixes(fix),
+        );
+        drivers.iter().for_each(|driver| case.settle(driver));
+    }
+
+    let (seen, name) = (case.seen.clone(), "OCL_ICD_DEVICES_SELECT");
+    let filtered: Vec<_> = seen.devices().filter(|(_, device)| !device.is_visible()).collect();
+    if !filtered.is_empty() {
+        let hides_every_gpu = !seen.has_gpu() && filtered.iter().any(|(_, device)| device.is_gpu());
+        let severity =
+            if hides_every_gpu || !seen.has_device() { case.unless_device() } else { Severity::Note };
+        let summary = format!(
+            "{} hides {}",
+            assignment(&case.setup, name),
+            text::list(filtered.iter().map(|(_, device)| &device.about.name))
+        );
+        let evidence = filtered.iter().map(|(platform, device)| {
+            format!("{} offers {} [{}]", platform.about.label(), device.about.name, device.about.kind)
+        });
+        let fix = (severity != Severity::Note).then(|| case.try_fix("Unset it", &case.setup.without(name)));
+        case.add(Finding::new(Code::HiddenByVariable, severity, summary).saw_all(evidence).fixes(fix));
+    }
+
+    for driver in case.open_drivers() {
+        let is_isolated = seen.trace.all("isolation").any(|event| {
+            event.isolated && text::file_name(&event.library) == text::file_name(&driver.library)
+        });
+        if is_isolated && !seen.has_devices_of(&driver) && !driver.because("duplicate") {
+            blame(case, &driver, &[ISOLATE.to_owned()]);
+        }
+    }
+}
+
+/// Variables that the drivers read, such as `CUDA_VISIBLE_DEVICES`. An empty one hides everything.
+pub fn by_driver_variables(case: &mut Case) {
+    let set = case.setup.names();
+    let own = |driver: &Event| -> Vec<String> {
+        let known = Driver::of(&driver.library).map_or(&[][..], |known| known.hiding_variables);
+        known.iter().map(|name| name.to_string()).filter(|name| set.contains(name)).collect()
+    };
+    for driver in case.empty_drivers() {
+        let mut suspects = own(&driver);
+        suspects.extend(
+            set.iter()
+                .filter(|name| name.ends_with("VISIBLE_DEVICES") && !own(&driver).contains(name))
+                .cloned(),
+        );
+        if !suspects.is_empty() && (!own(&driver).is_empty() || !case.lacks_hardware_for(&driver)) {
+            let _ =
+                suspects.chunks(1).any(|one| blame(case, &driver, one)) || blame(case, &driver, &suspects);
+        }
+    }
+
+    // Some of the vendor's GPUs are listed. A batch system does that on purpose.
+    for driver in case.open_drivers() {
+        let Some(vendor) = Driver::of(&driver.library).and_then(Driver::vendor) else { continue };
+        let listed: usize = case.seen.platforms_of(&driver).map(|platform| platform.devices.len()).sum();
+        let present = case.machine.gpus_of(vendor).count();
+        if let Some(name) = own(&driver).first().filter(|_| (1..present).contains(&listed)) {
+            let summary = format!(
+                "{} lists {listed} of {present} {} GPUs, likely because of {}",
+                driver.label(),
+                vendor.name,
+                assignment(&case.setup, name)
+            );
+            let gpus = case.machine.gpus_of(vendor).map(ToString::to_string);
+            case.add(Finding::new(Code::HiddenByVariable, Severity::Note, summary).saw_all(gpus));
+        }
+    }
+}
+
+/// Adds a finding if the driver has devices without these variables.
+fn blame(case: &mut Case, driver: &Event, names: &[String]) -> bool {
+    let unset = without(&case.setup, names);
+    if case.control.has_devices_of(driver) || !case.prober.observe(&unset).has_devices_of(driver) {
+        return false;
+    }
+    let assignments = text::list(names.iter().map(|name| assignment(&case.setup, name)));
+    let is_empty = names.iter().any(|name| case.setup.value(name).is_none());
+    let finding = Finding::new(
+        Code::HiddenByVariable,
+        case.unless_device(),
+        format!("With {assignments}, {} has no devices", driver.label()),
+    )
+    .saw(naming(driver))
+    .saw_all(driver.reason.is_some().then(|| driver.explanation()))
+    .saw_all(is_empty.then(|| "To this driver, an empty value is not the same as none".into()))
+    .fix(case.try_fix(format!("Unset {}", text::list(names)), &unset));
+    case.explain(driver, finding);
+    case.settle_gains(&unset);
+    true
+}

@@ -1,0 +1,161 @@
+//! A library that lacks a symbol version which a driver needs. Usually it is a program's own C++ runtime.
+
+use super::Case;
+use super::broken_links::Break;
+use super::fixes::ISOLATE;
+use crate::elf::Library;
+use crate::finding::{Code, Finding, Fix, Severity};
+use crate::linker::{self, Failure};
+use crate::probe::Setup;
+use crate::shell::quote;
+use crate::trace::Event;
+use crate::{files, text};
+use std::collections::BTreeMap;
+
+struct Victim {
+    driver: Event,
+    found: Break,
+    version: String,
+}
+
+/// One finding for each old library, however many drivers it breaks.
+pub fn check(case: &mut Case) {
+    let mut by_library: BTreeMap<String, Vec<Victim>> = BTreeMap::new();
+    for driver in case.open_drivers().into_iter().filter(|driver| !driver.because("duplicate")) {
+        let versioned = case.breaks(&driver).into_iter().find_map(|found| match found.failure.clone() {
+            Failure::Version { provider, version, .. } => Some((provider, version, found)),
+            _ => None,
+        });
+        if let Some((provider, version, found)) = versioned {
+            case.settle(&driver);
+            by_library.entry(provider).or_default().push(Victim { driver, found, version });
+        }
+    }
+    for (old, victims) in by_library {
+        case.add(describe(case, &old, &victims));
+    }
+}
+
+fn describe(case: &Case, old: &str, victims: &[Victim]) -> Finding {
+    let library = Library::read(old).unwrap_or_default();
+    let name = library.soname.clone().unwrap_or(text::file_name(old).to_owned());
+    let drivers = text::list(victims.iter().map(|victim| victim.driver.label()));
+    let whose = case
+        .program
+        .map_or(format!("The {name} in use"), |program| format!("The {name} in {}", program.name));
+    let severity =
+        victims.iter().map(|victim| case.severity_for(&victim.driver)).min().unwrap_or(Severity::Error);
+    let newest = library
+        .newest_like(&victims[0].version)
+        .map_or("has no such versions".into(), |newest| format!("goes up to {newest}"));
+    let mut finding =
+        Finding::new(Code::LibraryTooOld, severity, format!("{whose} is too old for {drivers}"))
+            .saw(format!("{old} {newest}"))
+            .saw_all(how_it_came(case, old));
+    for Victim { found, version, .. } in victims {
+        finding = finding.saw(format!("{version} is needed by {}", found.route()));
+        if let Some(late) = &found.late {
+            finding = finding.saw(format!(
+                "The driver opens {} while it runs, and does not report the failure",
+                text::file_name(late)
+            ));
+        }
+    }
+
+    let retire =
+        || victims.iter().flat_map(|victim| case.replace_or_retire(&victim.driver)).collect::<Vec<_>>();
+    if victims[0].version.starts_with("GLIBC_") {
+        return finding
+            .saw("The C library cannot be swapped for one program: the driver was built for a newer system")
+            .fixes(retire());
+    }
+    let newer = newer_copy(case, &name, victims);
+    let finding = finding.saw(match &newer {
+        Some(newer) => format!("{newer} has what is needed"),
+        None => "No copy that has it was found on this machine".into(),
+    });
+    let fixes: Vec<Fix> =
+        newer.iter().flat_map(|newer| swap(case, old, newer, victims)).chain(update(old, &name)).collect();
+    if fixes.is_empty() {
+        finding.fix(case.find_package_with(&name)).fixes(retire())
+    } else {
+        finding.fixes(fixes)
+    }
+}
+
+fn how_it_came(case: &Case, old: &str) -> Option<String> {
+    let preloads = case.setup.get("LD_PRELOAD").unwrap_or_default();
+    if preloads.split([':', ' ']).any(|entry| files::are_same(entry, old)) {
+        return Some("LD_PRELOAD loads it".into());
+    }
+    let log = case.program.map_or(&case.seen.log, |program| &program.seen.log);
+    let load = log
+        .attempts
+        .iter()
+        .flat_map(|attempt| &attempt.loads)
+        .find(|load| load.path.as_deref() == Some(old))?;
+    let is_chosen = case.machine.search.route_to(old) == "LD_LIBRARY_PATH";
+    Some(format!("It was loaded for {}{}", load.by, if is_chosen { ", through LD_LIBRARY_PATH" } else { "" }))
+}
+
+/// The linker names only the first version that it misses, so the rest are read from the libraries.
+fn newer_copy(case: &Case, name: &str, victims: &[Victim]) -> Option<String> {
+    let needers: Vec<&str> = victims.iter().map(|victim| victim.found.failure.library()).collect();
+    let needs =
+        needers.iter().filter_map(|path| Library::read(path)).flat_map(|library| library.version_needs);
+    let mut versions: Vec<String> =
+        needs.filter(|(provider, _)| provider == name).map(|(_, version)| version).collect();
+    versions.extend(victims.iter().map(|victim| victim.version.clone()));
+    let suffices = |path: &String| {
+        Library::read(path).is_some_and(|copy| {
+            copy.soname.as_deref().is_none_or(|own| own == name)
+                && versions.iter().all(|version| copy.defines(version))
+        })
+    };
+    let in_control = case
+        .control
+        .log
+        .loaded()
+        .map(|(path, _)| path.to_owned())
+        .filter(|path| text::file_name(path) == name);
+    in_control.into_iter().find(suffices).or_else(|| case.nearby(name, &needers).into_iter().find(suffices))
+}
+
+/// Tried in a probe that has the old library loaded, as the program has.
+fn swap(case: &Case, old: &str, newer: &str, victims: &[Victim]) -> Vec<Fix> {
+    let mut stand_in = case.setup.clone();
+    stand_in.host_libraries.extend(case.program.map(|_| old.to_owned()));
+    let is_reproduced =
+        victims.iter().all(|victim| !case.prober.observe(&stand_in).has_devices_of(&victim.driver));
+    let offer = |description: &str, trial: Setup| match is_reproduced {
+        true => case.try_fix_from(&stand_in, description, &trial),
+        false => case.variable_fix(&stand_in, description, &trial),
+    };
+    let preload = linker::can_preload(newer).then(|| {
+        offer(
+            "Load the newer copy first",
+            stand_in.with("LD_PRELOAD", &linker::preload_with(newer, stand_in.get("LD_PRELOAD"))),
+        )
+    });
+    // Namespaces are few, so none is spent on a driver that has no hardware.
+    let wanted = victims.iter().filter(|victim| !case.lacks_hardware_for(&victim.driver));
+    let patterns: Vec<String> = wanted.map(|victim| case.pattern_for(&victim.driver)).collect();
+    let isolate = (!patterns.is_empty()).then(|| {
+        offer(
+            "Leave the program its copy, and give the driver another",
+            stand_in.adding(ISOLATE, ',', &patterns.join(",")),
+        )
+    });
+    preload.into_iter().chain(isolate).collect()
+}
+
+fn update(old: &str, name: &str) -> Option<Fix> {
+    let old = files::resolved(old);
+    let prefix = text::directory(text::directory(&old));
+    (name.starts_with("libstdc++") && files::exists(&format!("{prefix}/conda-meta"))).then(|| {
+        Fix::new(
+            "Update the conda environment's copy",
+            format!("conda update -p {} -c conda-forge libstdcxx-ng", quote(prefix)),
+        )
+    })
+}

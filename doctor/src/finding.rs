@@ -1,0 +1,133 @@
+//! What cldoctor concludes. The codes are a public interface: add, never rename.
+
+use serde::Serialize;
+
+macro_rules! codes {
+    ($($variant:ident)*) => {
+        /// `docs/troubleshooting.md` says what each means.
+        #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Code {
+            $($variant,)*
+        }
+
+        #[cfg(test)]
+        const ALL_CODES: &[Code] = &[$(Code::$variant),*];
+    };
+}
+
+codes! {
+    VendorsHidden DriverUnregistered GpuWithoutDriver StubLibrary EnvironmentLacksDrivers ContainerLacksDevice
+    NoDrivers DirectorySkipped
+    BundledLoader OtherLoader LoaderUnversioned LoaderMissing LoaderLinkMissing OpenclNotUsed
+    DriverCrashed DriverExited DriverHung DriversClash ManifestNamesLoader LayerFailed ProbeFailed
+    DeviceNodeDenied DeviceNodeMissing KernelVersionMismatch KernelModuleMissing WrongKernelDriver
+    BadManifest LibraryMissing DependencyMissing LibraryTooOld WrongArchitecture NotADriver LoadFailed DriverRejected
+    DriverNotEnabled HiddenByVariable LateLibraryFailed HardwareAbsent NoDevices ContextFailed ComputeFailed
+    DriverRegisteredTwice GpuOnTwoPlatforms PoorDefaultPlatform SlowDriver BadVariable
+}
+
+/// Worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Finding {
+    pub code: Code,
+    pub severity: Severity,
+    pub summary: String,
+    pub evidence: Vec<String>,
+    /// Alternatives, best first. A note has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fix: Vec<Fix>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Fix {
+    pub description: String,
+    pub command: String,
+    pub needs_root: bool,
+    pub trial: Trial,
+    /// The devices that appeared in the trial.
+    pub gained: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trial {
+    Worked,
+    Untried,
+    Failed,
+}
+
+impl Finding {
+    pub fn new(code: Code, severity: Severity, summary: impl Into<String>) -> Self {
+        Self { code, severity, summary: summary.into(), evidence: Vec::new(), fix: Vec::new() }
+    }
+
+    pub fn saw(self, line: impl Into<String>) -> Self {
+        self.saw_all([line.into()])
+    }
+
+    pub fn saw_all(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.evidence.extend(lines);
+        self
+    }
+
+    pub fn fix(self, fix: Fix) -> Self {
+        self.fixes([fix])
+    }
+
+    /// What worked goes first, and pushes out what failed.
+    pub fn fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Self {
+        if self.severity != Severity::Note {
+            self.fix.extend(fixes);
+            self.fix.sort_by_key(|fix| fix.trial);
+            if self.fix.first().is_some_and(Fix::worked) {
+                self.fix.retain(|fix| fix.trial != Trial::Failed);
+            }
+        }
+        self
+    }
+}
+
+impl Fix {
+    pub fn new(description: impl Into<String>, command: impl Into<String>) -> Self {
+        let (description, command) = (description.into(), command.into());
+        Self { description, command, needs_root: false, trial: Trial::Untried, gained: Vec::new() }
+    }
+
+    /// `command` is given the word to put before what needs root, which is nothing for root itself.
+    pub fn as_root(description: impl Into<String>, command: impl FnOnce(&str) -> String) -> Self {
+        // SAFETY: no preconditions.
+        let sudo = if unsafe { libc::geteuid() } == 0 { "" } else { "sudo " };
+        Self { needs_root: true, ..Self::new(description, command(sudo)) }
+    }
+
+    pub fn worked(&self) -> bool {
+        self.trial == Trial::Worked
+    }
+}
+
+/// The name that a code, severity or trial has in JSON.
+pub fn name_of(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ALL_CODES, name_of};
+
+    #[test]
+    fn the_manual_has_exactly_these_codes() {
+        let manual = std::fs::read_to_string(harness::repository().join("docs/troubleshooting.md")).unwrap();
+        let table = manual.split("\n## ").find(|section| section.starts_with("Finding codes")).unwrap();
+        let documented = table.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+        assert_eq!(documented.collect::<Vec<_>>(), ALL_CODES.iter().map(name_of).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads `ld.so.cache`.
+
+use crate::text;
+
+const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
+const HEADER_BYTES: usize = 48;
+const ENTRY_BYTES: usize = 24;
+
+/// The libraries' paths, in the order that the linker prefers them.
+pub fn paths(file: &[u8]) -> Vec<String> {
+    // Before glibc 2.32, a table in an older format comes first.
+    let Some(start) = file.windows(MAGIC.len()).position(|window| window == MAGIC) else { return Vec::new() };
+    let cache = &file[start..];
+    let number = |at: usize| Some(u32::from_ne_bytes(cache.get(at..at + 4)?.try_into().ok()?) as usize);
+    let path = |entry: usize| {
+        let string = cache.get(number(HEADER_BYTES + entry * ENTRY_BYTES + 8)?..)?;
+        string.split(|&byte| byte == 0).next().map(text::from_bytes)
+    };
+    (0..number(MAGIC.len()).unwrap_or(0)).map_while(path).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::paths;
+
+    #[test]
+    fn agrees_with_ldconfig_and_survives_damage() {
+        let listing = std::process::Command::new("/sbin/ldconfig").arg("-p").output();
+        let file = std::fs::read("/etc/ld.so.cache");
+        harness::require!(listing.is_ok() && file.is_ok(), "glibc's ldconfig");
+        let (listing, file) = (String::from_utf8(listing.unwrap().stdout).unwrap(), file.unwrap());
+        let expected: Vec<&str> =
+            listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1)).collect();
+        assert_eq!(paths(&file), expected);
+
+        let mut rng = fastrand::Rng::with_seed(3);
+        for _ in 0..100 {
+            let mut damaged = file[..rng.usize(1..file.len())].to_vec();
+            let at = rng.usize(..damaged.len().min(200));
+            damaged[at] = rng.u8(..);
+            assert!(paths(&damaged).len() <= damaged.len() / super::ENTRY_BYTES);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The dynamic linker: where it looks, and what its log says it did.
+
+mod cache;
+mod log;
+mod search;
+
+pub use log::{Failure, Log, logging_variables};
+pub use search::{SearchPath, can_preload, can_search, preload_with, search_first};

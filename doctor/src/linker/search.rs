@@ -1,0 +1,78 @@
+//! Where a program without an RPATH finds its libraries, and how to put one first.
+
+use super::cache;
+use crate::{elf, files, text};
+
+pub struct SearchPath {
+    /// From `LD_LIBRARY_PATH`.
+    pub chosen: Vec<String>,
+    cached: Vec<String>,
+    system: Vec<String>,
+}
+
+impl SearchPath {
+    pub fn read(root: &str) -> Self {
+        let variable = std::env::var_os("LD_LIBRARY_PATH").map(text::of).unwrap_or_default();
+        let entries = variable.split([':', ';']).filter(|_| !variable.is_empty());
+        let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+        let system =
+            [&multiarch, "lib64", "lib"].map(|lib| [format!("{root}/{lib}"), format!("{root}/usr/{lib}")]);
+        Self {
+            chosen: entries.map(|entry| if entry.is_empty() { "." } else { entry }.to_owned()).collect(),
+            cached: cache::paths(&files::read(&format!("{root}/etc/ld.so.cache")).unwrap_or_default()),
+            system: system.concat(),
+        }
+    }
+
+    /// Every file of this name and this architecture. The first is the one that a program gets.
+    pub fn copies(&self, name: &str) -> Vec<String> {
+        let within = |directory: &String| format!("{}/{name}", directory.trim_end_matches('/'));
+        let cached = self.cached.iter().filter(|path| text::file_name(path) == name).cloned();
+        let all = self.chosen.iter().map(within).chain(cached).chain(self.system.iter().map(within));
+        files::distinct(all.filter(|path| elf::is_native(path)))
+    }
+
+    /// How the linker comes to this copy.
+    pub fn route_to(&self, path: &str) -> &'static str {
+        if self.chosen.iter().any(|directory| files::are_same(directory, text::directory(path))) {
+            "LD_LIBRARY_PATH"
+        } else if self.cached.iter().any(|cached| cached == path) {
+            "ld.so.cache"
+        } else {
+            "a system directory"
+        }
+    }
+
+    pub fn directories(&self) -> Vec<String> {
+        let mut cached: Vec<&str> = self.cached.iter().map(|path| text::directory(path)).collect();
+        cached.sort_unstable();
+        cached.dedup();
+        let all = self.chosen.iter().cloned().chain(cached.into_iter().map(str::to_owned));
+        files::distinct(all.chain(self.system.iter().cloned()))
+    }
+}
+
+/// The linker has no way to quote its separators, or the names that it expands.
+pub fn can_search(directory: &str) -> bool {
+    !directory.contains([':', ';'])
+        && !["$ORIGIN", "$LIB", "$PLATFORM", "${"].iter().any(|name| directory.contains(name))
+}
+
+pub fn can_preload(path: &str) -> bool {
+    can_search(path) && !path.contains(' ')
+}
+
+/// `LD_LIBRARY_PATH` with this directory first.
+pub fn search_first(directory: &str, current: Option<String>) -> String {
+    let current = current.unwrap_or_default();
+    let others = current.split(':').filter(|entry| !current.is_empty() && *entry != directory);
+    std::iter::once(directory).chain(others).collect::<Vec<_>>().join(":")
+}
+
+/// `LD_PRELOAD` with this library in place of any other copy. It goes last: a sanitizer's runtime must stay first.
+pub fn preload_with(library: &str, current: Option<String>) -> String {
+    let current = current.unwrap_or_default();
+    let is_other =
+        |entry: &&str| !entry.is_empty() && text::library_stem(entry) != text::library_stem(library);
+    current.split([':', ' ']).filter(is_other).chain([library]).collect::<Vec<_>>().join(":")
+}

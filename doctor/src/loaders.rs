@@ -1,0 +1,97 @@
+//! Tells OpenCL loaders apart, and finds the one that was installed with cldoctor.
+
+use crate::elf::{self, Library};
+use crate::linker::SearchPath;
+use crate::{files, text};
+
+pub const SONAME: &str = "libOpenCL.so.1";
+pub const LINK_NAME: &str = "libOpenCL.so";
+pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
+
+/// Loaders are small. A larger library is a driver, and is not read.
+const MAX_BYTES: u64 = 32 << 20;
+
+/// A library that exports the OpenCL API, and what the strings in it give away.
+pub struct Loader {
+    pub path: String,
+    pub library: Library,
+    strings: String,
+}
+
+impl Loader {
+    pub fn read(path: &str) -> Option<Self> {
+        text::path(path).metadata().ok().filter(|file| file.len() <= MAX_BYTES)?;
+        let library = Library::read(path).filter(|library| library.exports("clGetPlatformIDs"))?;
+        let strings = String::from_utf8_lossy(&files::read(path)?).into_owned();
+        Some(Self { path: path.to_owned(), library, strings })
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.mentions("The opencl-loader project")
+    }
+
+    /// False for a link-time stub, and for a driver that exports the API itself.
+    pub fn searches_for_drivers(&self) -> bool {
+        self.mentions("OCL_ICD_VENDORS") || self.mentions("OpenCL/vendors")
+    }
+
+    /// A library cannot read a variable whose name it does not hold.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.strings.contains(word)
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match () {
+            () if self.is_ours() => "opencl-loader",
+            () if self.mentions("ocl-icd") || self.mentions("OCL Icd") => "ocl-icd",
+            () if self.mentions("Khronos") || self.mentions("KHR ICD trace") => "the Khronos loader",
+            () if self.searches_for_drivers() => "an unknown loader",
+            () => "a library that searches for no drivers",
+        }
+    }
+
+    /// The vendors directory that it was built to read in place of the system's.
+    pub fn own_vendors_directory(&self) -> Option<&str> {
+        let named = self.strings.split('\0').filter(|string| string.starts_with('/'));
+        let named = named.map(|string| string.trim_end_matches('/'));
+        let directories: Vec<&str> = named.filter(|string| string.ends_with(SYSTEM_VENDORS)).collect();
+        directories.first().copied().filter(|_| !self.is_ours() && !directories.contains(&SYSTEM_VENDORS))
+    }
+}
+
+/// The path of this project's loader: the one named, or the nearest to this executable.
+pub fn find_own(named: Option<&str>, search: &SearchPath) -> Result<String, String> {
+    let is_ours =
+        |path: &String| elf::is_native(path) && Loader::read(path).is_some_and(|found| found.is_ours());
+    if let Some(named) = named {
+        let path = std::path::absolute(text::path(named)).ok().map(text::of).filter(is_ours);
+        let problem = if files::exists(named) { "is not opencl-loader's library" } else { "does not exist" };
+        return path.ok_or_else(|| format!("{named} {problem}"));
+    }
+    let executable = own_executable()?;
+    let prefix = text::directory(text::directory(&executable)).trim_end_matches('/');
+    let multiarch = format!("lib/{}-linux-gnu", std::env::consts::ARCH);
+    let usual = ["lib", "lib64", &multiarch].map(|name| format!("{prefix}/{name}"));
+    // Any other LIBDIR, such as lib/x86_64-linux-gnu/opencl-loader. Listed only if the usual places fail.
+    let others = std::iter::once(()).flat_map(|()| {
+        let top = subdirectories(&format!("{prefix}/"));
+        let libs = top.iter().filter(|path| text::file_name(path).starts_with("lib"));
+        let below: Vec<String> = libs.flat_map(|path| subdirectories(path)).collect();
+        let deepest = below.clone().into_iter().flat_map(|path| subdirectories(&path));
+        top.into_iter().chain(below).chain(deepest)
+    });
+    let beside =
+        usual.into_iter().chain(others).map(|directory| format!("{directory}/{SONAME}")).find(is_ours);
+    beside.or_else(|| search.copies(SONAME).into_iter().find(is_ours)).ok_or_else(|| {
+        format!("opencl-loader's {SONAME} is not under {prefix}/lib*. Reinstall it, or name it with --loader")
+    })
+}
+
+pub fn own_executable() -> Result<String, String> {
+    let path = std::env::current_exe().and_then(|path| path.canonicalize());
+    path.map(text::of).map_err(|error| format!("cannot find its own executable: {error}"))
+}
+
+fn subdirectories(directory: &str) -> Vec<String> {
+    files::entries(directory).into_iter().filter(|path| text::path(path).is_dir()).collect()
+}

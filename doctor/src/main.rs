@@ -1,0 +1,55 @@
+//! cldoctor says why a program does not see an OpenCL device, and what to type to fix it.
+//!
+//! `probe` runs the real loader in children and reads its `trace` and the `linker`'s log. `machine` describes the
+//! hardware and the system, and `vendors` is what is known about particular drivers. `diagnose` turns all that into
+//! findings, trying its fixes in further probes, and `report` prints them.
+
+mod cli;
+mod commands;
+mod diagnose;
+mod elf;
+mod files;
+mod finding;
+mod linker;
+mod loaders;
+mod machine;
+mod probe;
+mod process;
+mod report;
+mod shell;
+mod text;
+mod trace;
+mod vendors;
+
+use clap::{CommandFactory, Parser};
+use cli::{Cli, Command};
+use process::Ending;
+use std::io::Write;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let Cli { command, options } = Cli::parse();
+    if options.compute && command.is_some() {
+        Cli::command().error(clap::error::ErrorKind::ArgumentConflict, "--compute takes no command").exit();
+    }
+    let outcome = match &command {
+        None => commands::list(&options),
+        Some(Command::Layers) => commands::layers(&options),
+        Some(Command::Env) => commands::env(&options),
+        Some(Command::Run { as_is, command }) => commands::run(&options, command, *as_is),
+        Some(Command::Probe { kernel, library, host_libraries }) => {
+            let host_libraries: Vec<String> = host_libraries.iter().map(text::of).collect();
+            let outcome = probe::child::run(&text::of(library), &host_libraries, *kernel);
+            outcome.map(|()| Ending::Exited(0)).map_err(Into::into)
+        }
+    };
+    match outcome {
+        Ok(Ending::Exited(status)) => ExitCode::from(status as u8),
+        Ok(Ending::Killed(signal)) => process::die_by(signal),
+        Ok(Ending::TimedOut(_)) => ExitCode::FAILURE,
+        Err(commands::Refusal { status, reason }) => {
+            let _ = writeln!(std::io::stderr(), "cldoctor: {}", text::printable(&reason));
+            ExitCode::from(status)
+        }
+    }
+}

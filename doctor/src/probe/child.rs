@@ -1,0 +1,100 @@
+//! `cldoctor probe`: the child in which drivers run. It notes each step in the trace before it takes it.
+
+use super::api::{self, Api, Handle};
+use super::compute;
+use crate::trace::{self, Event};
+use std::fs::File;
+use std::io::Write;
+
+const CL_PLATFORM_VERSION: u32 = 0x901;
+const CL_PLATFORM_NAME: u32 = 0x902;
+const CL_DEVICE_TYPE: u32 = 0x1000;
+const CL_DEVICE_VENDOR_ID: u32 = 0x1001;
+const CL_DEVICE_NAME: u32 = 0x102B;
+const CL_DEVICE_EXTENSIONS: u32 = 0x1030;
+const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410F;
+const CL_DEVICE_TYPE_ALL: u64 = 0xFFFF_FFFF;
+const DEVICE_INFO: &str = "clGetDeviceInfo";
+
+pub fn run(loader: &str, host_libraries: &[String], with_kernel: bool) -> Result<(), String> {
+    let path = std::env::var_os("OCL_ICD_TRACE_FILE").ok_or("`probe` is for cldoctor's own use")?;
+    let file = File::options().append(true).create(true).open(path).map_err(|error| error.to_string())?;
+    // SAFETY: there is no other thread yet. The compilers that drivers start need no log, and a crash should end
+    // the process as it ends a C program, without Rust's handler in between.
+    unsafe {
+        std::env::remove_var("LD_DEBUG");
+        libc::signal(libc::SIGSEGV, libc::SIG_DFL);
+        libc::signal(libc::SIGBUS, libc::SIG_DFL);
+    }
+    for library in host_libraries {
+        api::open(library)?;
+    }
+    let probe = Probe { api: api::open(loader)?, file, with_kernel };
+    for (index, platform) in probe.api.platforms().into_iter().enumerate() {
+        probe.platform(index, platform);
+    }
+    probe.note(trace::PROBE_STEP, Event { kind: trace::STEP_EXIT.into(), ..Event::default() });
+    Ok(())
+}
+
+struct Probe {
+    api: Api,
+    file: File,
+    with_kernel: bool,
+}
+
+impl Probe {
+    fn note(&self, name: &str, event: Event) {
+        let line = serde_json::to_string(&Event { event: name.into(), ..event }).unwrap_or_default() + "\n";
+        let _ = (&self.file).write_all(line.as_bytes());
+    }
+
+    fn platform(&self, number: usize, platform: Handle) {
+        let place = Event { platform: Some(number), ..Event::default() };
+        self.note(trace::PROBE_STEP, Event { kind: trace::STEP_LIST.into(), ..place.clone() });
+        let [name, version] = [CL_PLATFORM_NAME, CL_PLATFORM_VERSION]
+            .map(|name| self.api.text("clGetPlatformInfo", platform, name));
+        self.note(trace::PROBE_PLATFORM, Event { index: Some(number), name, version, ..Event::default() });
+        for (index, device) in self.api.devices(platform, CL_DEVICE_TYPE_ALL).into_iter().enumerate() {
+            let place = Event { index: Some(index), ..place.clone() };
+            self.note(trace::PROBE_DEVICE, self.describe(device, place.clone()));
+            if let Some(context) =
+                self.step(trace::STEP_CONTEXT, &place, || self.api.context(platform, device))
+            {
+                if self.with_kernel {
+                    self.step(trace::STEP_COMPUTE, &place, || compute::run(&self.api, context, device));
+                }
+                self.api.release("clReleaseContext", context);
+            }
+        }
+    }
+
+    fn step<T>(&self, name: &str, place: &Event, work: impl FnOnce() -> Result<T, String>) -> Option<T> {
+        let step = Event { kind: name.into(), ..place.clone() };
+        self.note(trace::PROBE_STEP, step.clone());
+        let result = work();
+        self.note(trace::PROBE_RESULT, Event { detail: result.as_ref().err().cloned(), ..step });
+        result.ok()
+    }
+
+    fn describe(&self, device: Handle, place: Event) -> Event {
+        let bits = self.api.info(DEVICE_INFO, device, CL_DEVICE_TYPE).map_or(0, u64::from_ne_bytes);
+        let kind = [(4, "gpu"), (2, "cpu"), (8, "accelerator")].iter().find(|(bit, _)| bits & bit != 0);
+        let has_bus_info =
+            self.api.text(DEVICE_INFO, device, CL_DEVICE_EXTENSIONS).contains("cl_khr_pci_bus_info");
+        let bus_info =
+            has_bus_info.then(|| self.api.info::<16>(DEVICE_INFO, device, CL_DEVICE_PCI_BUS_INFO_KHR));
+        let pci_address = bus_info.flatten().map(|bytes| {
+            let [domain, bus, slot, function] =
+                [0, 4, 8, 12].map(|at| u32::from_ne_bytes([0, 1, 2, 3].map(|byte| bytes[at + byte])));
+            format!("{domain:04x}:{bus:02x}:{slot:02x}.{function:x}")
+        });
+        Event {
+            name: self.api.text(DEVICE_INFO, device, CL_DEVICE_NAME),
+            kind: kind.map_or("custom", |(_, name)| name).into(),
+            vendor_id: self.api.info(DEVICE_INFO, device, CL_DEVICE_VENDOR_ID).map(u32::from_ne_bytes),
+            pci_address,
+            ..place
+        }
+    }
+}

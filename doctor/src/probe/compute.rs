@@ -1,0 +1,76 @@
+//! Builds a small kernel, runs it, and checks every result.
+
+use super::api::{Api, Handle, call, check, create, until_nul};
+use std::ffi::{CStr, c_char};
+use std::ptr::{null, null_mut};
+
+const SOURCE: &CStr = c"__kernel void check(__global uint *data) {
+    uint i = get_global_id(0);
+    data[i] = data[i] * data[i] + i;
+}";
+const ITEMS: usize = 256;
+const CL_MEM_READ_WRITE_COPY_HOST_PTR: u64 = 1 | 1 << 5;
+const CL_PROGRAM_BUILD_LOG: u32 = 0x1183;
+
+pub fn run(api: &Api, context: Handle, device: Handle) -> Result<(), String> {
+    let input: [u32; ITEMS] = std::array::from_fn(|item| 3 * item as u32 + 1);
+    let mut data = input;
+    let (bytes, size) = (data.as_mut_ptr().cast::<u8>(), size_of_val(&input));
+    let program = build(api, context, device)?;
+    // SAFETY: see `api`. The read blocks, so `data` outlives its use.
+    unsafe {
+        let kernel = create("clCreateKernel", |status| {
+            Ok(
+                call!(api, "clCreateKernel", Handle, program => Handle, c"check".as_ptr() => *const c_char, status => *mut i32),
+            )
+        })?;
+        let queue = create("clCreateCommandQueue", |status| {
+            Ok(
+                call!(api, "clCreateCommandQueue", Handle, context => Handle, device => Handle, 0 => u64, status => *mut i32),
+            )
+        })?;
+        let buffer = create("clCreateBuffer", |status| {
+            Ok(
+                call!(api, "clCreateBuffer", Handle, context => Handle, CL_MEM_READ_WRITE_COPY_HOST_PTR => u64,
+                size => usize, bytes => *mut u8, status => *mut i32),
+            )
+        })?;
+        let status = call!(api, "clSetKernelArg", i32,
+            kernel => Handle, 0 => u32, size_of::<Handle>() => usize, &buffer => *const Handle);
+        check("clSetKernelArg", status)?;
+        let status = call!(api, "clEnqueueNDRangeKernel", i32, queue => Handle, kernel => Handle, 1 => u32,
+            null() => *const usize, &ITEMS => *const usize, null() => *const usize,
+            0 => u32, null_mut() => Handle, null_mut() => Handle);
+        check("clEnqueueNDRangeKernel", status)?;
+        let status = call!(api, "clEnqueueReadBuffer", i32, queue => Handle, buffer => Handle, 1 => u32,
+            0 => usize, size => usize, bytes => *mut u8, 0 => u32, null_mut() => Handle, null_mut() => Handle);
+        check("clEnqueueReadBuffer", status)?;
+        api.release("clReleaseMemObject", buffer);
+        api.release("clReleaseKernel", kernel);
+        api.release("clReleaseCommandQueue", queue);
+    }
+    api.release("clReleaseProgram", program);
+
+    let expected = |item: usize| input[item] * input[item] + item as u32;
+    match (0..ITEMS).find(|&item| data[item] != expected(item)) {
+        Some(item) => Err(format!("the kernel gave {} for item {item}, not {}", data[item], expected(item))),
+        None => Ok(()),
+    }
+}
+
+fn build(api: &Api, context: Handle, device: Handle) -> Result<Handle, String> {
+    let mut log = vec![0; 1 << 16];
+    // SAFETY: see `api`.
+    unsafe {
+        let program = create("clCreateProgramWithSource", |status| {
+            Ok(call!(api, "clCreateProgramWithSource", Handle, context => Handle, 1 => u32,
+                &SOURCE.as_ptr() => *const *const c_char, null() => *const usize, status => *mut i32))
+        })?;
+        let status = call!(api, "clBuildProgram", i32, program => Handle, 1 => u32, &device => *const Handle,
+            c"".as_ptr() => *const c_char, null_mut() => Handle, null_mut() => Handle);
+        let Err(failure) = check("clBuildProgram", status) else { return Ok(program) };
+        call!(api, "clGetProgramBuildInfo", i32, program => Handle, device => Handle, CL_PROGRAM_BUILD_LOG => u32,
+            log.len() => usize, log.as_mut_ptr() => *mut u8, null_mut() => *mut usize);
+        Err(format!("{failure}\n{}", until_nul(&log)))
+    }
+}

@@ -1,0 +1,137 @@
+//! What happened in one process: a probe, or a program under `cldoctor run`.
+
+use crate::linker::Log;
+use crate::process::Ending;
+use crate::trace::{self, Event, Step, Trace};
+use std::time::Duration;
+
+pub struct Observation {
+    pub trace: Trace,
+    pub log: Log,
+    /// Unknown for the children of a user's command.
+    pub ending: Option<Ending>,
+    pub platforms: Vec<Platform>,
+    /// The last lines that it printed.
+    pub output: Vec<String>,
+    pub timings: Vec<(Step, Duration)>,
+}
+
+pub struct Platform {
+    /// It has no index if a filter hides it.
+    pub about: Event,
+    pub devices: Vec<Device>,
+}
+
+pub struct Device {
+    pub about: Event,
+    /// None where it was not tried.
+    pub context: Option<Result<(), String>>,
+    pub compute: Option<Result<(), String>>,
+}
+
+impl Device {
+    pub fn is_visible(&self) -> bool {
+        self.about.index.is_some()
+    }
+
+    pub fn is_usable(&self) -> bool {
+        self.is_visible() && !matches!(self.context, Some(Err(_)))
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.about.kind == "gpu"
+    }
+}
+
+impl Observation {
+    pub fn new(trace: Trace, log: Log, ending: Option<Ending>) -> Self {
+        Self { platforms: platforms(&trace), trace, log, ending, output: Vec::new(), timings: Vec::new() }
+    }
+
+    /// Whether a probe got to its end.
+    pub fn is_complete(&self) -> bool {
+        let reached_exit = self.trace.all(trace::PROBE_STEP).any(|step| step.kind == trace::STEP_EXIT);
+        reached_exit && self.ending == Some(Ending::Exited(0))
+    }
+
+    pub fn devices(&self) -> impl Iterator<Item = (&Platform, &Device)> {
+        self.platforms
+            .iter()
+            .flat_map(|platform| platform.devices.iter().map(move |device| (platform, device)))
+    }
+
+    pub fn usable(&self) -> impl Iterator<Item = (&Platform, &Device)> {
+        self.devices().filter(|(_, device)| device.is_usable())
+    }
+
+    pub fn has_device(&self) -> bool {
+        self.usable().next().is_some()
+    }
+
+    pub fn has_gpu(&self) -> bool {
+        self.usable().any(|(_, device)| device.is_gpu())
+    }
+
+    pub fn platforms_of(&self, driver: &Event) -> impl Iterator<Item = &Platform> {
+        self.platforms.iter().filter(|platform| platform.about.is_about(driver))
+    }
+
+    /// Whether the driver offered any device, even one that is hidden or broken.
+    pub fn has_devices_of(&self, driver: &Event) -> bool {
+        self.platforms_of(driver).any(|platform| !platform.devices.is_empty())
+    }
+
+    /// The usable devices that `other` lacks. Identical GPUs have one name, so each match is used up.
+    pub fn gains_over(&self, other: &Self) -> Vec<(&Platform, &Device)> {
+        let key = |(platform, device): (&Platform, &Device)| {
+            (platform.about.name.clone(), device.about.name.clone())
+        };
+        let mut known: Vec<_> = other.usable().map(key).collect();
+        let is_new = |found: &(&Platform, &Device)| {
+            known
+                .iter()
+                .position(|own| *own == key(*found))
+                .map(|position| known.swap_remove(position))
+                .is_none()
+        };
+        self.usable().filter(is_new).collect()
+    }
+}
+
+/// Another loader keeps no trace, so then they are as the probe saw them.
+fn platforms(trace: &Trace) -> Vec<Platform> {
+    let names = if trace.has("loader") {
+        ["platform", "device"]
+    } else {
+        [trace::PROBE_PLATFORM, trace::PROBE_DEVICE]
+    };
+    let mut platforms: Vec<Platform> = Vec::new();
+    for event in trace.events() {
+        if event.event == "loader" {
+            // The process ran another program, or a second copy of the loader.
+            platforms.clear();
+        } else if event.event == names[0] {
+            platforms.push(Platform { about: event.clone(), devices: Vec::new() });
+        } else if event.event == names[1]
+            && let Some(platform) = platforms.last_mut()
+        {
+            platform.devices.push(device(trace, event));
+        }
+    }
+    platforms
+}
+
+fn device(trace: &Trace, listed: &Event) -> Device {
+    let probed = |name| {
+        trace.all(name).filter(|event| (event.platform, event.index) == (listed.platform, listed.index))
+    };
+    let result = |step: &str| {
+        let result = probed(trace::PROBE_RESULT).find(|result| result.kind == step)?;
+        Some(result.detail.clone().map_or(Ok(()), Err))
+    };
+    let mut about = listed.clone();
+    if let Some(probed) = probed(trace::PROBE_DEVICE).next() {
+        (about.vendor_id, about.pci_address) = (probed.vendor_id, probed.pci_address.clone());
+    }
+    Device { about, context: result(trace::STEP_CONTEXT), compute: result(trace::STEP_COMPUTE) }
+}

@@ -1,0 +1,78 @@
+//! Runs a probe under a time limit, and keeps the end of what it prints.
+
+use super::{Ending, Janitor};
+use crate::text;
+use std::io::{self, PipeReader, Read};
+use std::os::fd::AsRawFd;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(50);
+const KEPT_BYTES: usize = 4096;
+const KEPT_LINES: usize = 4;
+const KEPT_COLUMNS: usize = 300;
+
+/// `time_in_step` is asked now and then how long the child has been at its current step. `limit` applies to that.
+pub fn supervise(
+    janitor: &Janitor,
+    mut command: Command,
+    limit: Duration,
+    time_in_step: &mut dyn FnMut() -> Duration,
+) -> io::Result<(Ending, Vec<String>)> {
+    let (pipe, writer) = io::pipe()?;
+    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+    let mut child = janitor.spawn_probe(&mut command)?;
+    drop(command);
+
+    let mut output = Tail { pipe, bytes: Vec::new() };
+    let mut checked = Instant::now();
+    let ending = loop {
+        if output.read(TICK) == Some(0) {
+            std::thread::sleep(Duration::from_micros(250));
+        }
+        match child.try_wait() {
+            Ok(None) => {}
+            Ok(Some(status)) => break Ok(status.into()),
+            Err(error) => break Err(error),
+        }
+        if checked.elapsed() >= TICK {
+            checked = Instant::now();
+            if time_in_step() > limit {
+                break Ok(Ending::TimedOut(limit));
+            }
+        }
+    };
+    janitor.release_child();
+    // One read empties a pipe.
+    output.read(Duration::ZERO);
+    Ok((ending?, output.last_lines()))
+}
+
+struct Tail {
+    pipe: PipeReader,
+    bytes: Vec<u8>,
+}
+
+impl Tail {
+    /// The number of bytes read, which is 0 at the end, or None if nothing came in time.
+    fn read(&mut self, wait: Duration) -> Option<usize> {
+        let mut watched = libc::pollfd { fd: self.pipe.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: one valid entry.
+        if unsafe { libc::poll(&mut watched, 1, wait.as_millis() as i32) } <= 0 {
+            return None;
+        }
+        let mut buffer = [0; 1 << 16];
+        let length = self.pipe.read(&mut buffer).ok()?;
+        self.bytes.extend(&buffer[..length]);
+        self.bytes.drain(..self.bytes.len().saturating_sub(KEPT_BYTES));
+        Some(length)
+    }
+
+    fn last_lines(&self) -> Vec<String> {
+        let text = text::from_bytes(&self.bytes);
+        let mut lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        lines.dedup();
+        let last = &lines[lines.len().saturating_sub(KEPT_LINES)..];
+        last.iter().map(|line| line.chars().take(KEPT_COLUMNS).collect()).collect()
+    }
+}

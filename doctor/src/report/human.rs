@@ -1,0 +1,178 @@
+//! The report as text. Colour is always written; the stream removes it where it is not wanted.
+
+use super::{Device, Layer, Loader, Platform, Process, Report};
+use crate::finding::{Finding, Fix, Severity, Trial, name_of};
+use crate::text;
+
+const PLAIN: &str = "";
+const BOLD: &str = "1";
+const DIM: &str = "2";
+const RED: &str = "1;31";
+const GREEN: &str = "32";
+const YELLOW: &str = "1;33";
+const CYAN: &str = "36";
+
+#[derive(Default)]
+struct Page(String);
+
+pub fn render(report: &Report) -> String {
+    let mut page = Page::default();
+    match (&report.processes, &report.layers) {
+        (Some(processes), _) => processes.iter().for_each(|process| page.process(process)),
+        (None, layers) => {
+            page.line(&[(DIM, &describe(&report.loader))]);
+            page.gap();
+            match layers {
+                Some(layers) => page.layers(layers),
+                None => page.platforms(&report.platforms),
+            }
+        }
+    }
+    let mut previous = None;
+    for finding in &report.findings {
+        if previous.replace(finding.severity) != Some(Severity::Note) {
+            page.gap();
+        }
+        page.finding(finding);
+    }
+    if report.layers.is_none() {
+        page.gap();
+        page.verdict(report);
+    }
+    page.0
+}
+
+fn describe(loader: &Loader) -> String {
+    let version = loader.version.as_ref().map(|version| format!(" {version}")).unwrap_or_default();
+    format!("{}{version} at {}", loader.name, loader.path)
+}
+
+fn number(index: Option<usize>) -> String {
+    index.map_or("(hidden)".into(), |index| index.to_string())
+}
+
+impl Page {
+    /// All text passes through here, and so is escaped.
+    fn line(&mut self, spans: &[(&str, &str)]) {
+        for (style, words) in spans {
+            let words = text::printable(words);
+            self.0 += &if style.is_empty() { words } else { format!("\x1b[{style}m{words}\x1b[0m") };
+        }
+        self.0.push('\n');
+    }
+
+    fn gap(&mut self) {
+        if !self.0.ends_with("\n\n") {
+            self.0.push('\n');
+        }
+    }
+
+    fn process(&mut self, process: &Process) {
+        let who = match process.pids[..] {
+            [pid] => format!("process {pid}"),
+            _ => format!("{} processes", process.pids.len()),
+        };
+        self.gap();
+        let loader = format!(" ({who}) used {}", describe(&process.loader));
+        self.line(&[(BOLD, &format!("cldoctor: {}", process.program)), (PLAIN, &loader)]);
+        self.gap();
+        match &process.platforms {
+            Some(platforms) => self.platforms(platforms),
+            None if process.drivers_opened.is_empty() => self.line(&[(PLAIN, "It opened no driver.")]),
+            None => process
+                .drivers_opened
+                .iter()
+                .for_each(|path| self.line(&[(PLAIN, "It opened "), (PLAIN, path)])),
+        }
+    }
+
+    fn platforms(&mut self, platforms: &[Platform]) {
+        if platforms.is_empty() {
+            self.line(&[(PLAIN, "No platforms.")]);
+        }
+        for platform in platforms {
+            let title = format!("Platform {}: {}", number(platform.index), platform.name);
+            let version: Vec<&str> = platform.version.split_whitespace().take(2).collect();
+            let empty = if platform.devices.is_empty() { ", no devices" } else { "" };
+            self.line(&[(BOLD, &title), (PLAIN, &format!(" ({}){empty}", version.join(" ")))]);
+            self.origin(platform.manifest.as_ref().unwrap_or(&platform.source), &platform.library);
+            platform.devices.iter().for_each(|device| self.device(device));
+        }
+    }
+
+    fn origin(&mut self, origin: &str, library: &str) {
+        self.line(&[(DIM, &format!("  from {origin} -> {library}"))]);
+    }
+
+    fn device(&mut self, device: &Device) {
+        let state = match (device.usable, device.computed) {
+            (_, Some(true)) => (GREEN, " ran a kernel"),
+            (_, Some(false)) => (RED, " cannot run a kernel"),
+            (Some(true), None) => (GREEN, " usable"),
+            (Some(false), None) => (RED, " cannot make a context"),
+            (None, None) => (PLAIN, ""),
+        };
+        self.line(&[
+            (PLAIN, &format!("  Device {}: {} [{}]", number(device.index), device.name, device.kind)),
+            state,
+        ]);
+    }
+
+    fn layers(&mut self, layers: &[Layer]) {
+        if layers.is_empty() {
+            self.line(&[(PLAIN, "No layers.")]);
+        }
+        for (index, layer) in layers.iter().enumerate() {
+            let name = if layer.name.is_empty() { text::file_name(&layer.library) } else { &layer.name };
+            let hooks = text::count(layer.hooks.unwrap_or(0), "function");
+            let details =
+                format!(" (hooks {hooks}, started by {})", layer.init.as_deref().unwrap_or_default());
+            self.line(&[(BOLD, &format!("Layer {index}: {name}")), (PLAIN, &details)]);
+            self.origin(layer.manifest.as_ref().unwrap_or(&layer.source), &layer.library);
+        }
+    }
+
+    fn finding(&mut self, finding: &Finding) {
+        let colour = match finding.severity {
+            Severity::Error => RED,
+            Severity::Warning => YELLOW,
+            Severity::Note => CYAN,
+        };
+        let label = format!("{}[{}]", name_of(finding.severity), name_of(finding.code));
+        if finding.severity == Severity::Note {
+            // A note's summary says enough. Its evidence is in the JSON.
+            return self.line(&[(colour, &label), (PLAIN, ": "), (PLAIN, &finding.summary)]);
+        }
+        self.line(&[(colour, &label), (PLAIN, ": "), (BOLD, &finding.summary)]);
+        finding.evidence.iter().for_each(|line| self.line(&[(PLAIN, "  - "), (PLAIN, line)]));
+        for (index, fix) in finding.fix.iter().enumerate() {
+            self.fix(if index == 0 { "  Fix: " } else { "  Or: " }, fix);
+        }
+    }
+
+    fn fix(&mut self, lead: &str, fix: &Fix) {
+        let remark = match fix.trial {
+            Trial::Worked if fix.gained.is_empty() => (GREEN, " Tried: it works.".to_owned()),
+            Trial::Worked => (GREEN, format!(" Tried: it gives {}.", text::list(&fix.gained))),
+            Trial::Failed => (YELLOW, " Tried: it is not enough.".to_owned()),
+            Trial::Untried => (DIM, if fix.needs_root { " Needs root." } else { "" }.to_owned()),
+        };
+        self.line(&[(BOLD, lead), (PLAIN, &fix.description), (PLAIN, "."), (remark.0, &remark.1)]);
+        self.line(&[(PLAIN, "      "), (CYAN, &fix.command)]);
+    }
+
+    fn verdict(&mut self, report: &Report) {
+        let count = |severity| report.findings.iter().filter(|finding| finding.severity == severity).count();
+        let problems = match [count(Severity::Error), count(Severity::Warning)] {
+            [0, 0] => "no problems found".to_owned(),
+            [errors, warnings] => {
+                format!("{}, {}", text::count(errors, "error"), text::count(warnings, "warning"))
+            }
+        };
+        let devices = report.platforms.iter().flat_map(|platform| &platform.devices);
+        let usable =
+            text::count(devices.filter(|device| device.usable == Some(true)).count(), "usable device");
+        let lead = if report.processes.is_some() { "cldoctor:".to_owned() } else { format!("{usable},") };
+        self.line(&[(BOLD, &format!("{lead} {problems}."))]);
+    }
+}

@@ -1,0 +1,96 @@
+//! Text from files, drivers and variables.
+//!
+//! It is held as the loader's trace writes it: a byte that is not UTF-8 is the four characters `\xNN`.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+
+pub fn from_bytes(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
+    }
+    text
+}
+
+pub fn of(name: impl AsRef<OsStr>) -> String {
+    from_bytes(name.as_ref().as_bytes())
+}
+
+pub fn to_bytes(text: &str) -> Vec<u8> {
+    let mut pieces = text.split("\\x");
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        match piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
+            Some(byte @ 0x80..) => bytes.extend([&[byte], &piece.as_bytes()[2..]].concat()),
+            _ => bytes.extend([b"\\x", piece.as_bytes()].concat()),
+        }
+    }
+    bytes
+}
+
+pub fn path(text: &str) -> PathBuf {
+    OsString::from_vec(to_bytes(text)).into()
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn directory(path: &str) -> &str {
+    path.rsplit_once('/').map_or(".", |(directory, _)| if directory.is_empty() { "/" } else { directory })
+}
+
+/// `libfoo` for `/lib/libfoo.so.1`.
+pub fn library_stem(path: &str) -> &str {
+    let name = file_name(path);
+    name.split_once(".so").map_or(name, |(stem, _)| stem)
+}
+
+/// Control characters, and those that reorder or break a line where it is shown.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line that cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(escape).collect()
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The numbers in a name, which order versions: `GLIBCXX_3.4.9` comes before `GLIBCXX_3.4.30`.
+pub fn numbers(name: &str) -> Vec<u64> {
+    name.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{from_bytes, is_unsafe, printable, to_bytes};
+
+    #[test]
+    fn any_bytes_come_back_unchanged_and_print_harmlessly() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let bytes: Vec<u8> = (0..rng.usize(..30)).map(|_| rng.u8(..)).collect();
+            let text = from_bytes(&bytes);
+            assert_eq!(to_bytes(&text), bytes);
+            assert!(!printable(&text).contains(is_unsafe));
+        }
+        assert_eq!(to_bytes(r"a\x41\x\xé"), r"a\x41\x\xé".as_bytes());
+    }
+}

@@ -1,0 +1,151 @@
+//! Reads the loader's JSON trace, the only source of facts about discovery. The probe adds events of its own to it.
+
+use crate::{files, text};
+use serde::{Deserialize, Serialize};
+
+/// One line. Which fields are filled depends on `event`.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Event {
+    pub event: String,
+    pub kind: String,
+    pub name: String,
+    pub version: String,
+    pub source: String,
+    pub path: String,
+    pub program: String,
+    pub value: String,
+    pub accepted: String,
+    pub pattern: String,
+    pub library: String,
+    pub named: String,
+    pub manifest: Option<String>,
+    pub reason: Option<String>,
+    pub detail: Option<String>,
+    pub error: Option<i32>,
+    pub error_name: Option<String>,
+    pub index: Option<usize>,
+    pub platform: Option<usize>,
+    pub manifests: Option<usize>,
+    pub hooks: Option<usize>,
+    pub init: Option<String>,
+    pub icd: u32,
+    pub default: bool,
+    pub isolated: bool,
+    pub duration_us: u64,
+    pub vendor_id: Option<u32>,
+    pub pci_address: Option<String>,
+}
+
+impl Event {
+    pub fn because(&self, reason: &str) -> bool {
+        self.reason.as_deref() == Some(reason)
+    }
+
+    /// What a person calls this driver or layer: its manifest's file name, or else its library's.
+    pub fn label(&self) -> &str {
+        text::file_name(self.manifest.as_deref().unwrap_or(&self.library))
+    }
+
+    /// The manifest or variable that names it.
+    pub fn origin(&self) -> &str {
+        self.manifest.as_deref().unwrap_or(&self.source)
+    }
+
+    /// Whether two events are about one driver. A bare name becomes a path once it is loaded.
+    pub fn is_about(&self, other: &Self) -> bool {
+        let is_bare = !self.library.contains('/') || !other.library.contains('/');
+        self.manifest == other.manifest
+            && (self.manifest.is_some()
+                || (is_bare && text::file_name(&self.library) == text::file_name(&other.library))
+                || files::are_same(&self.library, &other.library))
+    }
+
+    /// The evidence that came with the reason.
+    pub fn explanation(&self) -> String {
+        let reason = self.reason.as_deref().unwrap_or_default().replace('_', " ");
+        match (&self.detail, self.error) {
+            (Some(function), Some(error)) => {
+                format!("{function} returned {} ({error})", self.error_name.as_deref().unwrap_or("an error"))
+            }
+            (Some(detail), None) => format!("{reason}: {detail}"),
+            (None, _) => reason,
+        }
+    }
+}
+
+/// The probe's own events.
+pub const PROBE_PLATFORM: &str = "probe_platform";
+pub const PROBE_DEVICE: &str = "probe_device";
+/// Before a step, whose name is in `kind`.
+pub const PROBE_STEP: &str = "probe_step";
+/// After one, with `detail` if it failed.
+pub const PROBE_RESULT: &str = "probe_result";
+
+pub const STEP_LIST: &str = "list";
+pub const STEP_CONTEXT: &str = "context";
+pub const STEP_COMPUTE: &str = "compute";
+pub const STEP_EXIT: &str = "exit";
+
+#[derive(Clone, Default)]
+pub struct Trace(Vec<Event>);
+
+/// A stretch of time in which foreign code runs.
+#[derive(Clone)]
+pub struct Step {
+    /// Follows "while".
+    pub activity: &'static str,
+    /// The driver or layer, if it is known.
+    pub subject: Option<Event>,
+}
+
+impl Trace {
+    /// A line that a crash cut short is dropped.
+    pub fn read(path: &str) -> Self {
+        let lines = files::read_text(path).unwrap_or_default();
+        Self(lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.0
+    }
+
+    pub fn all(&self, name: &'static str) -> impl Iterator<Item = &Event> {
+        self.0.iter().filter(move |event| event.event == name)
+    }
+
+    pub fn drivers(&self) -> impl Iterator<Item = &Event> {
+        self.all("driver")
+    }
+
+    pub fn has(&self, name: &'static str) -> bool {
+        self.all(name).next().is_some()
+    }
+
+    /// Grows with each step, and not with what a driver can cause without end.
+    pub fn progress(&self) -> usize {
+        ["loading", "counting", PROBE_STEP].iter().map(|name| self.all(name).count()).sum()
+    }
+
+    /// What was going on when the trace ended.
+    pub fn last_step(&self) -> Step {
+        let step = |activity, subject: Option<&Event>| Some(Step { activity, subject: subject.cloned() });
+        let last = self.0.iter().rev().find_map(|event| match &*event.event {
+            "loading" => step("being loaded", Some(event)),
+            "counting" => step("listing its devices", Some(event)),
+            "driver" | "layer" | "platform" | "summary" => step("running", None),
+            PROBE_STEP => {
+                let platform =
+                    self.all("platform").find(|own| own.index.is_some() && own.index == event.platform);
+                match &*event.kind {
+                    STEP_LIST => step("listing its devices", platform),
+                    STEP_CONTEXT => step("making a context", platform),
+                    STEP_COMPUTE => step("building and running a kernel", platform),
+                    _ => step("the program exits", None),
+                }
+            }
+            _ => None,
+        });
+        last.unwrap_or(Step { activity: "starting", subject: None })
+    }
+}

@@ -1,0 +1,1 @@
+//! cldoctor as a black box.
