@@ -23,7 +23,7 @@ _cldoctor() {
     case $previous in --timeout | --output | --loader) return ;; esac
     case $command in
     '') words+=' --compute --version run env layers' ;;
-    run) words+=' --as-is --' ;;
+    run) words+=' --as-is --no-linker-log --' ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }

@@ -19,6 +19,9 @@ _arguments $common \
     '*::argument:->argument' && return
 
 case $state:$words[1] in
-argument:run) _arguments -S $common '--as-is[leave its own loader in place]' '*::command:_normal' ;;
+argument:run)
+    _arguments -S $common '--as-is[leave its own loader in place]' \
+        '--no-linker-log[do without the log of the dynamic linker]' '*::command:_normal'
+    ;;
 argument:*) _arguments $common ;;
 esac

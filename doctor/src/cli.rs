@@ -46,6 +46,9 @@ pub enum Command {
         /// Leave the command's own loader in place
         #[arg(long)]
         as_is: bool,
+        /// Do without the dynamic linker's log, for a command whose children outlive it or change user
+        #[arg(long, conflicts_with = "as_is")]
+        no_linker_log: bool,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<OsString>,

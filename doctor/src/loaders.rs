@@ -3,6 +3,7 @@
 use crate::elf::{self, Library};
 use crate::linker::SearchPath;
 use crate::{files, text};
+use std::ffi::CStr;
 
 pub const SONAME: &str = "libOpenCL.so.1";
 pub const LINK_NAME: &str = "libOpenCL.so";
@@ -15,15 +16,14 @@ const MAX_BYTES: u64 = 32 << 20;
 pub struct Loader {
     pub path: String,
     pub library: Library,
-    strings: String,
+    bytes: Vec<u8>,
 }
 
 impl Loader {
     pub fn read(path: &str) -> Option<Self> {
         text::path(path).metadata().ok().filter(|file| file.len() <= MAX_BYTES)?;
         let library = Library::read(path).filter(|library| library.exports("clGetPlatformIDs"))?;
-        let strings = String::from_utf8_lossy(&files::read(path)?).into_owned();
-        Some(Self { path: path.to_owned(), library, strings })
+        Some(Self { path: path.to_owned(), library, bytes: files::read(path)? })
     }
 
     pub fn is_ours(&self) -> bool {
@@ -37,13 +37,13 @@ impl Loader {
 
     /// A library cannot read a variable whose name it does not hold.
     pub fn mentions(&self, word: &str) -> bool {
-        self.strings.contains(word)
+        memchr::memmem::find(&self.bytes, word.as_bytes()).is_some()
     }
 
     pub fn kind(&self) -> &'static str {
         match () {
             () if self.is_ours() => "opencl-loader",
-            () if self.mentions("ocl-icd") || self.mentions("OCL Icd") => "ocl-icd",
+            () if self.mentions("OCL Icd") || self.mentions("ocl-icd(") => "ocl-icd",
             () if self.mentions("Khronos") || self.mentions("KHR ICD trace") => "the Khronos loader",
             () if self.searches_for_drivers() => "an unknown loader",
             () => "a library that searches for no drivers",
@@ -52,8 +52,12 @@ impl Loader {
 
     /// The vendors directory that it was built to read in place of the system's.
     pub fn own_vendors_directory(&self) -> Option<&str> {
-        let named = self.strings.split('\0').filter(|string| string.starts_with('/'));
-        let named = named.map(|string| string.trim_end_matches('/'));
+        let string_around = |at: usize| {
+            let start = memchr::memrchr(0, &self.bytes[..at]).map_or(0, |nul| nul + 1);
+            CStr::from_bytes_until_nul(&self.bytes[start..]).ok()?.to_str().ok()
+        };
+        let named = memchr::memmem::find_iter(&self.bytes, SYSTEM_VENDORS).filter_map(string_around);
+        let named = named.filter(|string| string.starts_with('/')).map(|string| string.trim_end_matches('/'));
         let directories: Vec<&str> = named.filter(|string| string.ends_with(SYSTEM_VENDORS)).collect();
         directories.first().copied().filter(|_| !self.is_ours() && !directories.contains(&SYSTEM_VENDORS))
     }

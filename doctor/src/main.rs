@@ -36,7 +36,9 @@ fn main() -> ExitCode {
         None => commands::list(&options),
         Some(Command::Layers) => commands::layers(&options),
         Some(Command::Env) => commands::env(&options),
-        Some(Command::Run { as_is, command }) => commands::run(&options, command, *as_is),
+        Some(Command::Run { as_is, no_linker_log, command }) => {
+            commands::run(&options, command, *as_is, !no_linker_log)
+        }
         Some(Command::Probe { kernel, library, host_libraries }) => {
             let host_libraries: Vec<String> = host_libraries.iter().map(text::of).collect();
             let outcome = probe::child::run(&text::of(library), &host_libraries, *kernel);

@@ -90,7 +90,7 @@ pub static AMD: Vendor = Vendor {
             (Suse, "Mesa-libRusticlOpenCL"),
             (Alpine, "mesa-rusticl"),
         ],
-        conda: Some("rocm-opencl-runtime"),
+        conda: None,
     },
 };
 

@@ -12,14 +12,15 @@ use std::io::{self, Write};
 use std::os::fd::{FromRawFd, OwnedFd};
 use std::process::Command;
 
-pub fn run(options: &Options, words: &[OsString], as_is: bool) -> Result<Ending, Refusal> {
-    let placeholders = occupy_low_descriptors();
+pub fn run(options: &Options, words: &[OsString], as_is: bool, with_log: bool) -> Result<Ending, Refusal> {
+    let placeholders = with_log.then(occupy_low_descriptors);
     let Start { machine, loader, destination } = start(options, true)?;
     let janitor = Janitor::start()?;
     let prober = Prober::new(&janitor, &loader, options.time_limit())?;
     let records = format!("{}/run", janitor.scratch);
     let setup = prepare(&records, (!as_is).then_some(&loader))
         .map_err(|error| format!("cannot write in {}: {error}", janitor.scratch))?;
+    let setup = if with_log { setup.logged_to(&format!("{records}/linker")) } else { setup };
 
     let mut command = Command::new(&words[0]);
     setup.apply(command.args(&words[1..]));
@@ -50,7 +51,7 @@ pub fn run(options: &Options, words: &[OsString], as_is: bool) -> Result<Ending,
 fn prepare(records: &str, loader: Option<&String>) -> io::Result<Setup> {
     let links = format!("{records}/loader");
     std::fs::create_dir_all(text::path(&links))?;
-    let setup = Setup::default().traced_to(&format!("{records}/trace.%p"), &format!("{records}/linker"));
+    let setup = Setup::default().traced_to(&format!("{records}/trace.%p"));
     let Some(loader) = loader else { return Ok(setup) };
     for name in [SONAME, LINK_NAME] {
         std::os::unix::fs::symlink(text::path(loader), text::path(&format!("{links}/{name}")))?;

@@ -14,13 +14,15 @@ pub struct Case<'a> {
     pub machine: &'a Machine,
     /// Under `cldoctor run`.
     pub program: Option<&'a Program>,
-    /// The user's variables, with any driver that crashes turned off.
+    /// The user's variables.
+    pub asked: Setup,
+    /// Those that have an effect, with any driver that crashes turned off.
     pub setup: Setup,
     /// A probe with that setup. Trials are compared with it.
     pub control: Rc<Observation>,
     /// What is to be explained: the program's own discovery if it has a whole trace, and otherwise the control.
     pub seen: Rc<Observation>,
-    pub has_crashes: bool,
+
     /// The `libOpenCL.so.1` that a program gets if nothing is done.
     pub usual_loader: Option<Rc<Loader>>,
     /// Drivers that are installed but were not tried, and that a finding already names.
@@ -31,17 +33,19 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(prober: &'a Prober, machine: &'a Machine, setup: Setup, program: Option<&'a Program>) -> Self {
+    pub fn new(prober: &'a Prober, machine: &'a Machine, asked: Setup, program: Option<&'a Program>) -> Self {
+        let setup = program.map_or(asked.clone(), Program::setup_in_effect);
         let control = prober.observe(&setup);
         let usual_loader = machine.search.copies(loaders::SONAME).first().and_then(|path| Loader::read(path));
         Self {
             prober,
             machine,
             program,
+            asked,
             setup,
             seen: control.clone(),
             control,
-            has_crashes: false,
+
             usual_loader: usual_loader.map(Rc::new),
             unused_libraries: Vec::new(),
             findings: Vec::new(),

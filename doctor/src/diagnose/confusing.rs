@@ -1,7 +1,7 @@
 //! Things that work, and mislead.
 
 use super::Case;
-use super::fixes::{DISABLE, assignment, naming};
+use super::fixes::{DEVICES_SELECT, DISABLE, assignment, naming};
 use crate::finding::{Code, Finding, Severity};
 use crate::probe::{Device, Platform};
 use crate::text;
@@ -187,7 +187,7 @@ pub fn bad_variables(case: &mut Case) {
     for unmatched in seen.trace.all("unmatched_pattern") {
         let name = &unmatched.name;
         let choices = match &**name {
-            "OCL_ICD_DEVICES_SELECT" => text::list(
+            DEVICES_SELECT => text::list(
                 seen.devices().map(|(_, device)| format!("{} [{}]", device.about.name, device.about.kind)),
             ),
             _ => text::list(seen.trace.drivers().map(|driver| driver.label())),

@@ -1,7 +1,7 @@
 //! Drivers and layers that crash, exit or hang. Each is turned off in turn, until a probe gets to its end.
 
 use super::Case;
-use super::fixes::{DISABLE, ISOLATE, SELECT, naming, own_command, without_layers};
+use super::fixes::{DISABLE, ISOLATE, PROBE, SELECT, naming, own_command, without_layers};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::probe::{Observation, Setup};
 use crate::process::Ending;
@@ -37,7 +37,7 @@ pub fn get_past(case: &mut Case) {
         let seen = std::mem::replace(&mut case.control, case.prober.observe(&next));
         faults.push(Fault { subject, seen, setup: std::mem::replace(&mut case.setup, next) });
     }
-    case.has_crashes = !faults.is_empty();
+
     case.seen = case.control.clone();
     for fault in &faults {
         let finding = match &*fault.subject.kind {
@@ -71,7 +71,8 @@ fn blame(case: &Case) -> Option<Event> {
         return loading.or_else(|| seen.trace.all("layer").find(fails_alone).or(layer).cloned());
     }
     seen.trace.last_step().subject.or_else(|| {
-        // An exit handler or a thread, which could be any driver's.
+        // An exit handler or a thread, which could be any driver's, or nobody's.
+        survives(&case.setup.with(DISABLE, "*")).then_some(())?;
         let mut opened = seen.trace.all("loading").filter(|event| event.kind == "driver");
         opened.find(|driver| !survives(&case.setup.with(SELECT, &case.pattern_for(driver)))).cloned()
     })
@@ -137,7 +138,7 @@ fn of_driver(case: &Case, asked: &Setup, fault: &Fault, all: &[Fault]) -> Findin
 
     // The loader's probe covers discovery only, and would make every program wait out a hang.
     let can_be_probed = all.iter().all(|fault| !fault.is_hang() && !fault.seen.trace.has(trace::PROBE_STEP));
-    let probing = asked.with("OCL_ICD_PROBE", "1");
+    let probing = asked.with(PROBE, "1");
     let probe = (can_be_probed && probing != *asked).then(|| {
         let fix =
             case.variable_fix(asked, "Have the loader skip any driver that fails in a child first", &probing);

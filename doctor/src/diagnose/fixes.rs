@@ -12,6 +12,9 @@ use crate::{files, text};
 pub const DISABLE: &str = "OCL_ICD_DRIVERS_DISABLE";
 pub const SELECT: &str = "OCL_ICD_DRIVERS_SELECT";
 pub const ISOLATE: &str = "OCL_ICD_ISOLATE";
+pub const PROBE: &str = "OCL_ICD_PROBE";
+pub const DEVICES_SELECT: &str = "OCL_ICD_DEVICES_SELECT";
+pub const WORKAROUNDS: [&str; 5] = [DISABLE, SELECT, ISOLATE, PROBE, DEVICES_SELECT];
 pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
 
 impl Case<'_> {
@@ -188,7 +191,9 @@ impl Case<'_> {
 
     /// Manifests that would register `library`: for everyone, and for a user without root.
     pub fn register(&self, library: &str) -> Vec<Fix> {
-        if ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].iter().any(|name| self.setup.value(name).is_some()) {
+        let is_replaced =
+            ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].iter().any(|name| self.setup.value(name).is_some());
+        if is_replaced || !fits_in_manifest(library) {
             return Vec::new();
         }
         let name = format!("{}.icd", text::library_stem(library).trim_start_matches("lib"));
@@ -213,6 +218,11 @@ impl Fix {
     pub fn tried(self, worked: bool) -> Self {
         Self { trial: if worked { Trial::Worked } else { Trial::Failed }, ..self }
     }
+}
+
+/// The loader takes a file with control characters for a binary.
+pub fn fits_in_manifest(library: &str) -> bool {
+    !library.contains(|character: char| character.is_ascii_control())
 }
 
 pub fn write_manifest(manifest: &str, library: &str, sudo: &str) -> String {

@@ -1,7 +1,7 @@
 //! Variables that hide drivers or devices. Each suspect is unset in a trial.
 
 use super::Case;
-use super::fixes::{DISABLE, ISOLATE, SELECT, assignment, naming};
+use super::fixes::{DEVICES_SELECT, DISABLE, ISOLATE, SELECT, assignment, naming};
 use crate::finding::{Code, Finding, Severity};
 use crate::probe::Setup;
 use crate::trace::Event;
@@ -98,7 +98,7 @@ pub fn by_workarounds(case: &mut Case) {
         drivers.iter().for_each(|driver| case.settle(driver));
     }
 
-    let (seen, name) = (case.seen.clone(), "OCL_ICD_DEVICES_SELECT");
+    let (seen, name) = (case.seen.clone(), DEVICES_SELECT);
     let filtered: Vec<_> = seen.devices().filter(|(_, device)| !device.is_visible()).collect();
     if !filtered.is_empty() {
         let hides_every_gpu = !seen.has_gpu() && filtered.iter().any(|(_, device)| device.is_gpu());

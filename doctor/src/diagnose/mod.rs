@@ -12,6 +12,7 @@ mod environment;
 mod fixes;
 mod hidden;
 mod kernel;
+mod loader_cost;
 mod nearby;
 mod no_driver;
 mod node_access;
@@ -34,12 +35,12 @@ use std::rc::Rc;
 const CHECKS: &[fn(&mut Case)] = &[
     hidden::by_replaced_directories,
     hidden::by_workarounds,
+    hidden::by_driver_variables,
     too_old::check,
     broken_links::certain,
     skipped::drivers,
     skipped::layers,
     skipped::directories,
-    hidden::by_driver_variables,
     unregistered::check,
     no_driver::stubs,
     kernel::check,

@@ -1,5 +1,6 @@
 //! A process that ran under `cldoctor run`.
 
+use super::fixes::WORKAROUNDS;
 use crate::finding::{Code, Finding, Severity};
 use crate::linker::Failure;
 use crate::loaders::Loader;
@@ -53,6 +54,13 @@ impl Program {
             .or_else(|| Some(seen.log.attempts.first()?.root().by.clone()));
         let name = text::file_name(&name.unwrap_or_default()).to_owned();
         Self { pids: vec![pid], name, seen: Rc::new(seen), foreign_loader, setup }
+    }
+
+    /// On another loader, a workaround that it does not have hides nothing.
+    pub fn setup_in_effect(&self) -> Setup {
+        let loader = self.foreign_loader.as_ref().filter(|_| !self.is_traced());
+        let ignored = WORKAROUNDS.iter().filter(|name| loader.is_some_and(|loader| !loader.mentions(name)));
+        ignored.fold(self.setup.clone(), |setup, name| setup.without(name))
     }
 
     pub fn is_traced(&self) -> bool {

@@ -4,7 +4,7 @@ use super::Case;
 use super::fixes::{assignment, naming};
 use crate::finding::{Code, Finding, Severity};
 use crate::machine::Gpu;
-use crate::text;
+
 use crate::vendors::{Driver, GALLIUM_ON_CPU};
 
 pub fn check(case: &mut Case) {
@@ -39,36 +39,39 @@ pub fn check(case: &mut Case) {
             continue;
         }
 
+        let evidence = [
+            naming(&driver),
+            format!("{name} is a comma list of Mesa's drivers, and this machine needs {value}"),
+        ];
+        // Starting it takes several times as long as all the rest, so it is not tried where nothing is amiss.
+        if current.is_none() && missing.is_empty() && case.seen.has_device() {
+            let target = if gpus.is_empty() { "the CPU" } else { "the GPU" };
+            let summary = format!(
+                "{} has no devices until you ask for one. For {target}: export {name}={value}",
+                known.name
+            );
+            case.explain(
+                &driver,
+                Finding::new(Code::DriverNotEnabled, Severity::Note, summary).saw_all(evidence),
+            );
+            continue;
+        }
+
         let trial = case.setup.with(name, &value);
         let fix =
             case.try_fix(if gpus.is_empty() { "Let it use the CPU" } else { "Let it use the GPU" }, &trial);
         let severity = match () {
-            () if fix.worked() && !missing.is_empty() => case.unless_gpu(),
-            () if fix.worked() && !case.seen.has_device() => Severity::Error,
-            () if current.is_some() || !missing.is_empty() => Severity::Warning,
-            () => Severity::Note,
+            () if !fix.worked() => Severity::Warning,
+            () if missing.is_empty() => case.unless_device(),
+            () => case.unless_gpu(),
         };
         let state = current.as_ref().map_or(format!("{name} is not set"), |_| {
             format!("{} does not name {value}", assignment(&case.setup, name))
         });
-        let summary = match severity {
-            Severity::Note if fix.worked() => format!(
-                "{} has no devices until you set {name}={value}, which gives {}",
-                known.name,
-                text::list(&fix.gained)
-            ),
-            Severity::Note => {
-                format!("{} has no devices, and {name}={value} gives it none either", known.name)
-            }
-            _ => format!(
-                "{} leaves out {}, because {state}",
-                known.name,
-                if gpus.is_empty() { "every device" } else { "the GPU" }
-            ),
-        };
+        let lost = if gpus.is_empty() { "every device" } else { "the GPU" };
+        let summary = format!("{} leaves out {lost}, because {state}", known.name);
         let finding = Finding::new(Code::DriverNotEnabled, severity, summary)
-            .saw(naming(&driver))
-            .saw(format!("{name} is a comma list of Mesa's drivers, and this machine needs {value}"))
+            .saw_all(evidence)
             .saw_all(gpus.iter().map(ToString::to_string));
         case.explain(&driver, finding.fix(fix));
         case.settle_gains(&trial);

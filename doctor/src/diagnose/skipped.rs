@@ -1,7 +1,7 @@
 //! What the loader skipped, by the reason in its verdict.
 
 use super::Case;
-use super::fixes::{changing, naming, write_manifest};
+use super::fixes::{changing, fits_in_manifest, naming, write_manifest};
 use crate::elf::{Architecture, Library};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::linker::Failure;
@@ -191,7 +191,7 @@ fn missing(case: &mut Case, driver: &Event) -> Finding {
             .saw("Nothing of a like name was found: likely the driver was removed")
             .fixes(case.replace_or_retire(driver));
     };
-    let rewrite = driver.manifest.as_ref().map(|manifest| {
+    let rewrite = driver.manifest.as_ref().filter(|_| fits_in_manifest(path)).map(|manifest| {
         changing(text::directory(manifest), format!("Correct {label}"), |sudo| {
             write_manifest(manifest, path, sudo)
         })
@@ -231,13 +231,11 @@ pub fn directories(case: &mut Case) {
             }
             Some(_) => continue,
         };
-        let finding = Finding::new(
-            Code::DirectorySkipped,
-            case.unless_device(),
-            format!("{path} was not searched for drivers"),
-        )
-        .saw(format!("The loader's reason: {}", directory.explanation()))
-        .saw_all(is_named.then(|| format!("{source} names it")));
+        let problem =
+            if directory.because("absent") { "does not exist" } else { "was not searched for drivers" };
+        let finding = Finding::new(Code::DirectorySkipped, case.unless_device(), format!("{path} {problem}"))
+            .saw(format!("The loader's reason: {}", directory.explanation()))
+            .saw_all(is_named.then(|| format!("{source} names it")));
         case.add(finding.fix(fix));
     }
 }

@@ -8,20 +8,28 @@ use crate::vendors::{DRIVERS, Driver, Vendor};
 use crate::{files, text};
 
 pub fn check(case: &mut Case) {
-    let is_lacking = !case.seen.has_device() || !case.unserved_vendors().is_empty();
-    let known = DRIVERS.iter().filter(|driver| is_lacking || driver.vendor().is_some());
-    let mut libraries: Vec<String> = known.filter_map(|driver| installed(case, driver)).collect();
-    // Reading every library takes a moment, which a healthy machine is spared.
-    if is_lacking {
+    // Each look costs more than the one before, and a healthy machine is spared all but the first.
+    let is_lacking = |case: &Case| {
+        let is_cured =
+            case.findings.iter().any(|finding| finding.fix.iter().any(|fix| !fix.gained.is_empty()));
+        !case.unserved_vendors().is_empty() || !(case.seen.has_device() || is_cured)
+    };
+    for driver in &DRIVERS {
+        if (driver.vendor().is_some() || is_lacking(case))
+            && let Some(library) = installed(case, driver)
+        {
+            report(case, &library);
+        }
+    }
+    if is_lacking(case) {
         let all =
             case.machine.search.directories().into_iter().flat_map(|directory| files::entries(&directory));
         let unknown = all.filter(|path| text::file_name(path).contains(".so") && Driver::of(path).is_none());
-        libraries.extend(
-            files::distinct(unknown).into_iter().filter(|path| is_driver(path) && !is_named(case, path)),
-        );
-    }
-    for library in libraries {
-        report(case, &library);
+        for library in files::distinct(unknown) {
+            if is_driver(&library) && !is_named(case, &library) {
+                report(case, &library);
+            }
+        }
     }
 }
 
@@ -65,7 +73,7 @@ fn report(case: &mut Case, library: &str) {
         .all("directory")
         .filter(|directory| directory.kind == "driver" && !directory.because("replaced"));
     let searched =
-        format!("No manifest names it in {}", text::list(directories.map(|directory| &directory.path)));
+        format!("No .icd file names it in {}", text::list(directories.map(|directory| &directory.path)));
     let gpus =
         vendor.into_iter().flat_map(|vendor| case.machine.gpus_of(vendor)).take(1).map(ToString::to_string);
     // A manifest cannot put a directory on the search path.
@@ -73,7 +81,7 @@ fn report(case: &mut Case, library: &str) {
     let finding = Finding::new(
         Code::DriverUnregistered,
         case.unless_gpu(),
-        format!("{name} is installed, but no .icd file names it"),
+        format!("{name} is installed, but not registered"),
     )
     .saw_all([format!("The library is {library}"), searched])
     .saw_all(gpus)

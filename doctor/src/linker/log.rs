@@ -3,11 +3,6 @@
 use crate::{files, text};
 use std::collections::BTreeMap;
 
-/// The linker adds `.PID` to `file`.
-pub fn logging_variables(file: &str) -> [(&'static str, String); 2] {
-    [("LD_DEBUG", "files,libs".to_owned()), ("LD_DEBUG_OUTPUT", file.to_owned())]
-}
-
 /// What one process loaded.
 #[derive(Default, Clone)]
 pub struct Log {

@@ -4,5 +4,5 @@ mod cache;
 mod log;
 mod search;
 
-pub use log::{Failure, Log, logging_variables};
+pub use log::{Failure, Log};
 pub use search::{SearchPath, can_preload, can_search, preload_with, search_first};

@@ -10,7 +10,7 @@ mod setup;
 pub use observation::{Device, Observation, Platform};
 pub use setup::Setup;
 
-use crate::linker::{self, Log};
+use crate::linker::Log;
 use crate::process::{self, Ending, Janitor};
 use crate::trace::Trace;
 use crate::{files, loaders, text};
@@ -52,7 +52,7 @@ impl<'a> Prober<'a> {
         command.arg("probe").args(setup.compute.then_some("--kernel")).arg("--");
         command.arg(text::path(setup.loader.as_deref().unwrap_or(self.loader)));
         command.args(setup.host_libraries.iter().map(|library| text::path(library)));
-        setup.clone().traced_to(&trace_file, &log_file).apply(&mut command);
+        setup.traced_to(&trace_file).logged_to(&log_file).apply(&mut command);
 
         let mut progress = Progress::new(&trace_file);
         let outcome = process::supervise(self.janitor, command, self.limit, &mut || progress.time_in_step());
@@ -68,15 +68,5 @@ impl<'a> Prober<'a> {
             Observation::new(Trace::read(&trace_file), log.unwrap_or_default(), Some(ending));
         (observation.output, observation.timings) = (output, progress.finish());
         observation
-    }
-}
-
-impl Setup {
-    /// With the loader's trace and the linker's log turned on.
-    pub fn traced_to(self, trace_file: &str, log_file: &str) -> Self {
-        let traced = self.with("OCL_ICD_TRACE", "json").with("OCL_ICD_TRACE_FILE", trace_file);
-        linker::logging_variables(log_file)
-            .iter()
-            .fold(traced, |setup, (name, value)| setup.with(name, value))
     }
 }

@@ -61,6 +61,15 @@ impl Setup {
         )
     }
 
+    pub fn traced_to(&self, file: &str) -> Self {
+        self.with("OCL_ICD_TRACE", "json").with("OCL_ICD_TRACE_FILE", file)
+    }
+
+    /// With the dynamic linker's log, which adds `.PID` to `file`.
+    pub fn logged_to(&self, file: &str) -> Self {
+        self.with("LD_DEBUG", "files,libs").with("LD_DEBUG_OUTPUT", file)
+    }
+
     pub fn on_loader(&self, loader: &str) -> Self {
         Self { loader: Some(loader.to_owned()), ..self.clone() }
     }

@@ -1,0 +1,65 @@
+//! What works, and misleads.
+
+use crate::site::{GPU, site};
+
+#[test]
+fn one_driver_registered_twice() {
+    let site = site!();
+    let driver = site.install("acme", &[GPU]);
+    site.register("system/vendors/again.icd", &driver.library);
+    site.doctor().only("note driver_registered_twice").names(&["again.icd", "acme.icd"]);
+
+    site.register("system/vendors/again.icd", site.driver_at("old/libacme.so", "acme", &[GPU]).library);
+    let report = site.doctor();
+    let finding = report.only("warning driver_registered_twice").names(&["old/libacme.so", driver.path()]);
+    assert_eq!(site.devices_after(finding.tried_fix("DISABLE")), ["G"]);
+}
+
+#[test]
+fn one_gpu_on_two_platforms() {
+    let site = site!();
+    site.install("one", &["devices=gpu:Twin,gpu:Twin"]);
+    site.install("other", &["devices=gpu:Different"]);
+    site.doctor().is_clean();
+    site.install("one", &["devices=gpu:Different"]);
+    site.doctor()
+        .only("note gpu_on_two_platforms")
+        .names(&["Different on one and Different on other", "likely"]);
+}
+
+#[test]
+fn an_empty_or_cpu_platform_comes_first() {
+    for (devices, fact) in [("devices=cpu:c", "a, has no GPU"), ("devices=", "a, has no usable device")] {
+        let site = site!();
+        site.install("a", &[devices]);
+        site.install("b", &[GPU]);
+        assert!(!site.doctor().codes().concat().contains("poor_default_platform"));
+        for (name, value) in [("OCL_ICD_PLATFORM_SORT", "none"), ("OCL_ICD_DEFAULT_PLATFORM", "1")] {
+            let shell = site.shell().env(name, value);
+            let report = shell.doctor(&[]);
+            let fix = report.finding("warning poor_default_platform").names(&[fact, name]).tried_fix("unset");
+            assert_eq!(shell.devices_after(fix, &site.app(&[]))[0], "G");
+        }
+    }
+}
+
+#[test]
+fn a_slow_driver_is_named_and_a_quick_one_is_not() {
+    let site = site!();
+    site.install("quick", &["on_load=sleep:100"]);
+    site.install("slow", &["devices=", "on_load=sleep:3100"]);
+    let report = site.doctor();
+    report.finding("warning slow_driver").names(&["slow.icd adds"]).tried_fix("DISABLE=slow");
+    assert!(!report.json["findings"].to_string().contains("quick.icd"));
+}
+
+#[test]
+fn the_pci_bus_tells_whether_two_devices_are_one_gpu() {
+    let site = site!();
+    site.identify_devices();
+    site.install("one", &["devices=gpu:1002@1 gfx1030"]);
+    site.install("other", &["devices=gpu:1002@2 gfx1030"]);
+    site.doctor().is_clean();
+    site.install("other", &["devices=gpu:1002@1 Radeon"]);
+    site.doctor().only("note gpu_on_two_platforms").names(&["are one GPU", "0000:01:00.0"]);
+}

@@ -1,0 +1,174 @@
+//! Drivers that crash, exit, hang or flood, and what is left afterwards.
+
+use crate::site::{GPU, site};
+use harness::Fake;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::time::Duration;
+
+#[test]
+fn a_driver_that_dies_costs_only_itself() {
+    for (setting, expected, step, ending) in [
+        ("on_load=say:last words,segfault", "error driver_crashed", "being loaded", "SIGSEGV"),
+        ("on_platforms=say:last words,exit", "error driver_exited", "being loaded", "status 7"),
+        ("on_devices=say:last words,abort", "error driver_crashed", "listing its devices", "SIGABRT"),
+        ("on_context=say:last words,_exit", "error driver_exited", "making a context", "status 7"),
+        ("on_load=say:last words,abort_at_exit", "error driver_crashed", "exits", "SIGABRT"),
+    ] {
+        let site = site!();
+        site.install("a", &["on_load=say:chatter"]);
+        let bad = site.install("bad", &[setting]);
+        site.install("z", &[GPU]);
+        let report = site.doctor();
+        let finding = report.only(expected).names(&["bad.icd", bad.path(), step, ending, "last words"]);
+        assert_eq!((report.devices(), report.status), (vec!["G", "c"], Some(1)));
+        assert!(!report.json.to_string().contains("chatter"));
+        assert_eq!(site.devices_after(finding.tried_fix("OCL_ICD_DRIVERS_DISABLE=bad")), ["G", "c"]);
+        if !setting.contains("context") && !setting.contains("at_exit") {
+            assert_eq!(site.devices_after(finding.tried_fix("OCL_ICD_PROBE=1")), ["G", "c"]);
+        }
+        site.assert_no_scratch();
+    }
+}
+
+#[test]
+fn one_fix_covers_two_bad_drivers_and_spares_a_namesake() {
+    let site = site!();
+    site.install_at("drivers/libfirst.so", "same", &["on_load=abort"]);
+    site.install("odd, [name]*", &["on_devices=segfault"]);
+    site.driver_in("home/.config/OpenCL/vendors", "same", &[GPU]);
+    let report = site.doctor();
+    report.has_exactly(&["error driver_crashed"; 2]);
+    assert_eq!(site.devices_after(report.finding("error driver_crashed").tried_fix("DISABLE")), ["G"]);
+}
+
+#[test]
+fn a_driver_that_only_talks_is_fine() {
+    let site = site!();
+    site.install("acme", &["on_load=say:warning,printf:hello,thread"]);
+    site.doctor().is_clean();
+}
+
+fn pids(driver: &Fake) -> Vec<String> {
+    let lines = driver.log();
+    lines
+        .iter()
+        .filter_map(|line| line.strip_prefix("pids "))
+        .flat_map(|pids| pids.split(' '))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[track_caller]
+fn assert_gone(driver: &Fake) {
+    assert!(pids(driver).len() >= 2);
+    for pid in pids(driver) {
+        assert!(!Path::new("/proc").join(&pid).exists(), "process {pid} is still there");
+    }
+}
+
+#[test]
+fn a_driver_that_hangs_or_floods_is_stopped_with_all_it_started() {
+    for (action, is_by_variable) in [("hang", false), ("flood", true)] {
+        let site = site!();
+        let bad = site.install("bad", &[&format!("on_platforms=daemon,{action}")]);
+        site.install("good", &[GPU]);
+        let report = match is_by_variable {
+            true => site.shell().env("OCL_ICD_PROBE_TIMEOUT", "2.5").doctor(&[]),
+            false => site.shell().doctor(&["--timeout", "2.5"]),
+        };
+        let finding = report.only("error driver_hung").names(&["bad.icd", "being loaded", "2.5 s"]);
+        assert!(report.stdout.len() < 8000);
+        assert_eq!(report.devices(), ["G"]);
+        assert_eq!(site.devices_after(finding.tried_fix("DISABLE")), ["G"]);
+        assert_gone(&bad);
+        site.assert_no_scratch();
+    }
+}
+
+#[test]
+fn nothing_is_left_after_ctrl_c_or_a_kill() {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        let site = site!();
+        let bad = site.install("bad", &["on_platforms=daemon,hang"]);
+        let mut command = site.shell().cldoctor(&[]).command();
+        // SAFETY: only a system call is made after the fork. The test runner may have been started under nohup.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, move || {
+                Ok(_ = libc::signal(signal, libc::SIG_DFL))
+            })
+        };
+        let mut child = command.spawn().unwrap();
+        while pids(&bad).is_empty() && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        // SAFETY: the group is the child's own.
+        unsafe { libc::kill(-(child.id() as i32), signal) };
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_gone(&bad);
+        site.assert_no_scratch();
+    }
+}
+
+#[test]
+fn two_drivers_crash_only_together() {
+    let site = site!();
+    site.install("bystander", &["devices=cpu:b"]);
+    let first = site.driver_at("drivers/libfirst.so", "first", &[]);
+    site.install(
+        "second",
+        &[GPU, &format!("on_load=say:Option 'h' registered more than once!,abort_beside:{}", first.path())],
+    );
+    site.doctor().is_clean();
+
+    site.register("system/vendors/first.icd", &first.library);
+    let report = site.doctor();
+    let finding = report.only("error drivers_clash").names(&[
+        "first.icd and second.icd",
+        "Option 'h' registered",
+        "LLVM",
+    ]);
+    assert_eq!(site.devices_after(finding.tried_fix("OCL_ICD_ISOLATE=second")), ["G", "b", "c"]);
+    assert_eq!(site.devices_after(finding.tried_fix("DISABLE=second")), ["b", "c"]);
+}
+
+#[test]
+fn a_driver_crashes_only_inside_one_program() {
+    let site = site!();
+    let clashing = site.library("libhost.so", "int host;", &[]);
+    site.install("acme", &[GPU, &format!("on_load=abort_beside:{}", clashing.display())]);
+    let app = site.app(&[clashing.to_str().unwrap()]);
+    let report = site.shell().run(&[&app]);
+    let fix = report
+        .only("error driver_crashed")
+        .names(&["app ended while acme.icd was being loaded", "SIGABRT"])
+        .fix("ISOLATE");
+    assert_eq!(site.shell().devices_after(fix, &app), ["G"]);
+}
+
+#[test]
+fn a_layer_that_crashes_is_not_blamed_on_a_driver() {
+    let site = site!();
+    site.install("acme", &[GPU]);
+    let layer = site.library(
+        "libbadlayer.so",
+        "#include <stdlib.h>\n__attribute__((constructor)) void start(void) { abort(); }",
+        &[],
+    );
+    let shell = site.shell().env("OPENCL_LAYERS", layer);
+    let report = shell.doctor(&[]);
+    let fix = report
+        .only("error layer_failed")
+        .names(&["libbadlayer.so", "SIGABRT"])
+        .tried_fix("unset OPENCL_LAYERS");
+    assert_eq!(shell.devices_after(fix, &site.app(&[])), ["G"]);
+}
+
+#[test]
+fn a_crash_that_is_no_drivers_fault_is_not_blamed_on_one() {
+    let site = site!();
+    site.install("acme", &[GPU]);
+    let source = "#include <stdlib.h>\n__attribute__((destructor)) void end(void) { if (getenv(\"OCL_ICD_TRACE\")) abort(); }";
+    let report = site.shell().env("LD_PRELOAD", site.library("libhook.so", source, &[])).doctor(&[]);
+    report.only("error probe_failed").names(&["SIGABRT"]);
+}

@@ -1,0 +1,90 @@
+//! Debian's drivers, on a machine that is staged to have no GPU.
+
+use crate::site::{Shell, Site, site};
+use harness::require;
+use std::path::Path;
+
+/// With the named manifests of the real machine, or None if one is missing.
+fn with_drivers<'a>(site: &'a Site, names: &[&str]) -> Option<Shell<'a>> {
+    for name in names {
+        let manifest = Path::new("/etc/OpenCL/vendors").join(name).with_extension("icd");
+        harness::available(manifest.exists(), &format!("the driver {name}")).then_some(())?;
+        site.copy(manifest, format!("system/vendors/{name}.icd"));
+    }
+    Some(site.shell())
+}
+
+#[test]
+fn debians_drivers_get_a_calm_report() {
+    let site = site!();
+    let names = ["pocl", "mesa", "rusticl", "intel"];
+    let Some(shell) = with_drivers(&site, &names[..if cfg!(target_arch = "x86_64") { 4 } else { 3 }]) else {
+        return;
+    };
+    let report = shell.doctor(&["--compute"]);
+    assert!(
+        report
+            .codes()
+            .iter()
+            .all(|code| ["note hardware_absent", "note driver_not_enabled"].contains(&&**code)),
+        "{:#}",
+        report.json
+    );
+    report.finding("note driver_not_enabled").names(&["export RUSTICL_ENABLE=llvmpipe"]);
+    let platforms = report.json["platforms"].as_array().unwrap();
+    let pocl = platforms.iter().find(|platform| platform["name"] == "Portable Computing Language").unwrap();
+    assert_eq!((&pocl["devices"][0]["computed"], report.status), (&true.into(), Some(0)));
+}
+
+#[test]
+fn rusticl_gets_its_device_from_the_printed_fix() {
+    let site = site!();
+    let Some(shell) = with_drivers(&site, &["rusticl"]) else { return };
+    let shell = shell.env("RUSTICL_ENABLE", "1");
+    let report = shell.doctor(&[]);
+    let fix = report.only("error driver_not_enabled").tried_fix("RUSTICL_ENABLE=llvmpipe");
+    assert!(shell.devices_after(fix, &site.app(&[]))[0].starts_with("llvmpipe"));
+}
+
+#[test]
+fn a_variable_hides_pocls_devices() {
+    let site = site!();
+    let Some(shell) = with_drivers(&site, &["pocl"]) else { return };
+    shell
+        .env("POCL_DEVICES", "none")
+        .doctor(&[])
+        .only("error hidden_by_variable")
+        .tried_fix("unset POCL_DEVICES");
+}
+
+#[test]
+fn an_old_libstdcxx_preloaded_into_python() {
+    require!(cfg!(target_env = "gnu"), "glibc");
+    let site = site!();
+    let Some(shell) = with_drivers(&site, &["pocl"]) else { return };
+    let (Some(venv), Some(prefix)) = (harness::fetched("pyopencl"), harness::fetched("old-libstdcxx")) else {
+        return;
+    };
+    let old = format!("{}/lib/libstdc++.so.6", prefix.display());
+    let python = format!("{}/bin/python", venv.display());
+    site.write(
+        "list.py",
+        "import pyopencl\nprint('device', pyopencl.get_platforms()[0].get_devices()[0].name)",
+    );
+    let shell = shell.env("LD_PRELOAD", &old);
+    for flags in [&["--"][..], &["--as-is", "--"]] {
+        let report = shell.run(&[flags, &[&python, "list.py"]].concat());
+        assert_eq!(report.status, Some(1));
+        let finding = report.finding("error library_too_old").names(&[
+            &format!("{old} goes up to GLIBCXX_3.4.29"),
+            "GLIBCXX_3.4.3",
+            "libpocl",
+        ]);
+        for variable in ["LD_PRELOAD", "OCL_ICD_ISOLATE=pocl"] {
+            assert_eq!(
+                shell.devices_after(finding.tried_fix(variable), &format!("{python} list.py")).len(),
+                1
+            );
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! `cldoctor run` as a wrapper: what passes through it.
+
+use crate::report::Report;
+use crate::site::{GPU, site};
+use std::os::unix::process::ExitStatusExt;
+use std::time::Duration;
+
+#[test]
+fn input_output_and_status_pass_through() {
+    let site = site!();
+    site.install("acme", &[GPU]);
+    let script = format!("cat; {}; echo oops >&2; exit 42", site.app(&[]));
+    let mut command =
+        site.shell().cldoctor(&["run", "--output", "report", "--", "sh", "-c", &script]).command();
+    command.stdin(std::fs::File::open(site.write("input", "typed\n")).unwrap());
+    assert_eq!(command.status().unwrap().code(), Some(42));
+    assert_eq!((site.read("stdout"), site.read("stderr")), ("typed\ndevice G\n".into(), "oops\n".into()));
+    assert!(site.read("report").contains("Device 0: G [gpu]"), "{}", site.read("report"));
+    site.assert_no_scratch();
+}
+
+#[test]
+fn a_fatal_signal_passes_out_and_a_sent_one_passes_in() {
+    let site = site!();
+    let outcome = site.shell().cldoctor(&["run", "sh", "-c", "kill -SEGV $$"]).finish();
+    assert_eq!(outcome.status.signal(), Some(libc::SIGSEGV));
+    assert!(outcome.stderr.contains("opencl_not_used"), "{}", outcome.stderr);
+
+    let script = "trap 'exit 9' TERM; : > ready; for i in $(seq 600); do sleep 0.1; done";
+    let mut child = site.shell().cldoctor(&["run", "sh", "-c", script]).command().spawn().unwrap();
+    while !site.path("ready").exists() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    // SAFETY: the process is our child.
+    unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    assert_eq!(child.wait().unwrap().code(), Some(9));
+    site.assert_no_scratch();
+}
+
+#[test]
+fn a_command_that_cannot_start_gets_a_shells_status() {
+    let site = site!();
+    site.write("plain", "");
+    for (command, status) in [("no-such-command", 127), ("./plain", 126)] {
+        let outcome = site.shell().cldoctor(&["run", command]).finish();
+        assert_eq!(outcome.status.code(), Some(status));
+        assert!(outcome.stderr.starts_with(&format!("cldoctor: cannot run {command}")), "{}", outcome.stderr);
+    }
+    site.assert_no_scratch();
+}
+
+#[test]
+fn children_are_reported_and_alike_ones_together() {
+    let site = site!();
+    site.install("acme", &[GPU]);
+    site.install("cpu", &[]);
+    let script = format!("{0}; {0}; OCL_ICD_DEVICES_SELECT=gpu {0}; echo once >> runs", site.app(&[]));
+    let report = site.shell().run(&["sh", "-c", &script]);
+    let processes = report.json["processes"].as_array().unwrap();
+    let mut counts: Vec<usize> =
+        processes.iter().map(|process| process["pids"].as_array().unwrap().len()).collect();
+    counts.sort_unstable();
+    assert_eq!(
+        (counts, &processes[0]["program"], &*site.read("runs")),
+        (vec![1, 2], &"app".into(), "once\n")
+    );
+}
+
+#[test]
+fn the_linkers_log_stays_out_of_a_scripts_files() {
+    let site = site!();
+    site.shell()
+        .run(&["bash", "-c", "exec 3>three 4>four; echo only >&3; echo only >&4"])
+        .only("note opencl_not_used");
+    assert_eq!([site.read("three"), site.read("four")], ["only\n"; 2]);
+}
+
+#[test]
+fn the_loaders_path_may_hold_spaces_and_colons() {
+    let site = site!();
+    site.other_loader("own/libOpenCL.so.1", "/nonexistent", true);
+    let app = site.app(&[&format!("-Wl,--disable-new-dtags,-rpath,{}", site.text("own"))]);
+    for prefix in ["with space", "with:colon"] {
+        site.driver_in(&format!("{prefix}/etc/OpenCL/vendors"), "acme", &[GPU]);
+        let loader = site.copy(harness::loader(), format!("{prefix}/lib/libOpenCL.so.1"));
+        let program = site.copy(crate::site::cldoctor(), format!("{prefix}/bin/cldoctor"));
+        let outcome = site.shell().exec(&program, &["run", "--json", &app]).succeed();
+        let report = Report::new(&outcome.stderr, &outcome);
+        assert_eq!(
+            (&*report.stdout, &report.json["processes"][0]["loader"]["path"]),
+            ("device G\n", &loader.to_str().into())
+        );
+
+        let outcome = site.shell().exec(&program, &["env"]).finish();
+        if prefix.contains(':') {
+            assert!(!outcome.status.success() && outcome.stderr.contains("colon"), "{}", outcome.stderr);
+        } else {
+            let plain = format!("{} list | sed 's/^/device /'", harness::fixture("client").display());
+            assert_eq!(site.shell().devices_after(&outcome.stdout, &plain), ["acme(G)"]);
+        }
+    }
+}
+
+#[test]
+fn without_the_linkers_log_the_trace_is_still_read() {
+    let site = site!();
+    site.install("acme", &[GPU]);
+    let script = format!("echo ${{LD_DEBUG:-quiet}}; {} > /dev/null", site.app(&[]));
+    let report = site.shell().run(&["--no-linker-log", "sh", "-c", &script]);
+    report.is_clean();
+    assert_eq!(
+        (&*report.stdout, report.devices(), &report.json["processes"][0]["program"]),
+        ("quiet\n", vec!["G"], &"app".into())
+    );
+}
