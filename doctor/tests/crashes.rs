@@ -172,3 +172,43 @@ fn a_crash_that_is_no_drivers_fault_is_not_blamed_on_one() {
     let report = site.shell().env("LD_PRELOAD", site.library("libhook.so", source, &[])).doctor(&[]);
     report.only("error probe_failed").names(&["SIGABRT"]);
 }
+
+/// As conda's PoCL and the system's do. No pattern tells them apart.
+#[test]
+fn two_copies_of_one_driver_crash_together() {
+    let site = site!();
+    let own = site.driver_at("env/lib/libacme.so.2.1", "new", &[GPU]);
+    site.register("env/etc/OpenCL/vendors/acme.icd", &own.library);
+    site.driver_at("libs/libacme.so.2.0", "old", &[&format!("on_devices=abort_beside:{}", own.path())]);
+    site.write("system/vendors/acme.icd", "libacme.so.2.0\n");
+    let search = format!("{}/lib:{}", harness::stage().display(), site.text("libs"));
+    let shell = site.shell().env("LD_LIBRARY_PATH", search).env("CONDA_PREFIX", site.path("env"));
+    let report = shell.doctor(&[]);
+    let finding = report
+        .only("error drivers_clash")
+        .names(&["env/etc/OpenCL/vendors/acme.icd and /etc/OpenCL/vendors/acme.icd"]);
+    assert_eq!(report.devices(), ["G"]);
+    assert_eq!(shell.devices_after(finding.tried_fix("ISOLATE"), &site.app(&[])), ["G", "c"]);
+
+    // Another loader is not judged by a list that only cldoctor set.
+    site.other_loader("env/lib/libOpenCL.so.1", &site.text("env/etc/OpenCL/vendors"), true);
+    site.install("bystander", &[]);
+    let report = shell.doctor(&[]);
+    assert_eq!(
+        shell.devices_after(report.only("error drivers_clash").tried_fix("VENDORS"), &site.app(&[])),
+        ["G", "c"]
+    );
+}
+
+#[test]
+fn a_pair_is_tried_in_the_order_that_it_loads() {
+    let site = site!();
+    // Whichever loads first brings its copy of the library that they share, and only the second's copy works.
+    let copies = [("a", 0), ("b", 1)].map(|(name, works)| {
+        let source = format!("#include <stdlib.h>\nint works(void) {{ return {works} || !getenv(\"FROM_B\") ? 1 : (abort(), 0); }}");
+        site.library(&format!("{name}/libshared.so"), &source, &["-Wl,-soname,libshared.so"])
+    });
+    site.install("a", &[&format!("on_load=dlopen:{}", copies[0].display()), "on_devices=call:libshared.so"]);
+    site.install("b", &[GPU, &format!("on_load=setenv:FROM_B,dlopen:{}", copies[1].display())]);
+    site.doctor().only("error drivers_clash").names(&["a.icd", "b.icd"]);
+}

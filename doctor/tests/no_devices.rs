@@ -144,3 +144,16 @@ fn only_compute_notices_a_device_that_builds_nothing() {
     site.doctor().is_clean();
     site.shell().doctor(&["--compute"]).only("error compute_failed").names(&["clCreateProgramWithSource"]);
 }
+
+#[test]
+fn rusticl_on_the_cpu_is_not_offered_as_the_cure_for_another_drivers_fault() {
+    let site = site!();
+    site.install_at(
+        "drivers/libRusticlOpenCL.so.1",
+        "rusticl",
+        &["on_devices=needs:RUSTICL_ENABLE=llvmpipe"],
+    );
+    site.doctor().only("error driver_not_enabled").tried_fix("RUSTICL_ENABLE=llvmpipe");
+    site.install("acme", &[GPU, "on_devices=dlopen:libcompiler.so.2"]);
+    site.doctor().has_exactly(&["error late_library_failed", "note driver_not_enabled"]);
+}

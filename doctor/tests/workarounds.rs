@@ -80,3 +80,19 @@ fn bad_values_and_patterns_that_match_nothing() {
         "export OCL_ICD_DRIVERS_SELECT=acme"
     );
 }
+
+#[test]
+fn a_driver_crashes_only_when_it_is_isolated() {
+    let site = site!();
+    let source = "#include <stdlib.h>\nextern int host __attribute__((weak));\nint works(void) { return &host ? 1 : (abort(), 0); }";
+    let late = site.library("liblate.so", source, &[]);
+    site.install("acme", &[GPU, &format!("on_devices=call:{}", late.display())]);
+    let shell = site
+        .shell()
+        .env("LD_PRELOAD", site.library("libhost.so", "int host;", &[]))
+        .env("OCL_ICD_ISOLATE", "acme");
+    let report = shell.doctor(&[]);
+    let fix =
+        report.only("error driver_crashed").names(&["only with OCL_ICD_ISOLATE=acme"]).tried_fix("unset");
+    assert_eq!(shell.devices_after(fix, &site.app(&[])), ["G"]);
+}

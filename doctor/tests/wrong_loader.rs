@@ -59,8 +59,10 @@ fn every_copy_is_listed_in_search_order() {
 
     let shell = shell.env("OCL_ICD_FILENAMES", site.unregistered_driver("acme", &[GPU]).library);
     let report = shell.doctor(&[]);
-    let finding =
-        report.only("warning other_loader").names(&copies).names(&["ignores OCL_ICD_FILENAMES and misses G"]);
+    let finding = report
+        .only("warning other_loader")
+        .names(&copies)
+        .names(&["ignores OCL_ICD_FILENAMES and misses G", "OCL_ICD_FILENAMES names /"]);
     let app = site.app(&[]);
     assert_eq!(shell.devices_after("", &app), ["c"]);
     assert_eq!(shell.devices_after(finding.tried_fix("cldoctor env"), &app), ["G", "c"]);

@@ -94,7 +94,9 @@ pub fn likely(case: &mut Case) {
             .is_some_and(|vendor| case.is_vendor_settled(vendor));
         // A file that is there and was not mapped was only asked about, with RTLD_NOLOAD.
         let is_absent = |found: &Break| matches!(&found.failure, Failure::NotFound { tried, .. } if !tried.iter().any(|path| elf::is_native(path)));
-        if is_explained || case.lacks_hardware_for(&driver) {
+        let needs_enabling =
+            Driver::of(&driver.library).is_some_and(|known| known.enabling_variable.is_some());
+        if is_explained || needs_enabling || case.lacks_hardware_for(&driver) {
             continue;
         }
         let findings: Vec<Finding> = case

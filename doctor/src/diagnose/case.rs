@@ -58,6 +58,10 @@ impl<'a> Case<'a> {
         self.findings.push(finding);
     }
 
+    pub fn has_error(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
     /// Adds a finding that accounts for a driver, and so for its vendor's GPUs.
     pub fn explain(&mut self, driver: &Event, finding: Finding) {
         self.settle(driver);

@@ -1,7 +1,7 @@
 //! Things that work, and mislead.
 
 use super::Case;
-use super::fixes::{DEVICES_SELECT, DISABLE, assignment, naming};
+use super::fixes::{DEVICES_SELECT, assignment, naming};
 use crate::finding::{Code, Finding, Severity};
 use crate::probe::{Device, Platform};
 use crate::text;
@@ -40,7 +40,7 @@ pub fn duplicates(case: &mut Case) {
     }
     for (one, other) in pairs(&seen.platforms).filter(|(one, other)| are_twins(one, other)) {
         let (one, other) = (&one.about, &other.about);
-        let without = case.setup.adding(DISABLE, ',', &case.pattern_for(other));
+        let without = case.without_driver(&case.setup, other);
         let after = case.prober.observe(&without);
         let is_single = after.has_devices_of(one) && !after.has_devices_of(other);
         let fix =
@@ -51,11 +51,7 @@ pub fn duplicates(case: &mut Case) {
             format!("Two copies of {} list the same devices", one.name),
         )
         .saw_all([one, other].map(|platform| format!("{} ({})", naming(platform), platform.version)));
-        case.add(
-            finding.fixes(fix).fix(
-                case.retire(seen.trace.drivers().find(|driver| driver.is_about(other)).unwrap_or(other)),
-            ),
-        );
+        case.add(finding.fixes(fix).fix(case.retire(other)));
     }
 }
 
@@ -117,7 +113,7 @@ pub fn default_platform(case: &mut Case) {
     let names = ["OCL_ICD_PLATFORM_SORT", "OCL_ICD_DEFAULT_PLATFORM"];
     let set: Vec<&str> = names.into_iter().filter(|name| case.setup.value(name).is_some()).collect();
     let (description, trial) = match set.is_empty() {
-        true => ("Turn that driver off", case.setup.adding(DISABLE, ',', &case.pattern_for(&poor.about))),
+        true => ("Turn that driver off", case.without_driver(&case.setup, &poor.about)),
         false => (
             "Let the loader put the best platform first",
             set.iter().fold(case.setup.clone(), |setup, name| setup.without(name)),
@@ -157,7 +153,7 @@ pub fn slow_drivers(case: &mut Case) {
             seconds(loading + listing)
         );
         let fix = (severity == Severity::Warning).then(|| {
-            let without = case.setup.adding(DISABLE, ',', &case.pattern_for(driver));
+            let without = case.without_driver(&case.setup, driver);
             let loses_nothing = control.gains_over(&case.prober.observe(&without)).is_empty();
             case.variable_fix(&case.setup, "It has no devices, so turn it off", &without).tried(loses_nothing)
         });

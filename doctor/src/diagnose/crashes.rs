@@ -1,10 +1,12 @@
 //! Drivers and layers that crash, exit or hang. Each is turned off in turn, until a probe gets to its end.
 
 use super::Case;
-use super::fixes::{DISABLE, ISOLATE, PROBE, SELECT, naming, own_command, without_layers};
+use super::fixes::{DISABLE, ISOLATE, PROBE, assignment, naming, own_command, without_layers};
+use super::subsets::with_only;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::probe::{Observation, Setup};
 use crate::process::Ending;
+use crate::text;
 use crate::trace::{self, Event};
 use std::rc::Rc;
 
@@ -30,19 +32,18 @@ pub fn get_past(case: &mut Case) {
             case.add(unexplained(&case.control));
             break;
         };
-        let next = match &*subject.kind {
-            "layer" => without_layers(&case.setup),
-            _ => case.setup.adding(DISABLE, ',', &case.pattern_for(&subject)),
-        };
+        let next = avoiding(case, &case.setup, &subject);
+        case.unused_libraries.push(subject.library.clone());
         let seen = std::mem::replace(&mut case.control, case.prober.observe(&next));
         faults.push(Fault { subject, seen, setup: std::mem::replace(&mut case.setup, next) });
     }
 
     case.seen = case.control.clone();
-    for fault in &faults {
+    for (position, fault) in faults.iter().enumerate() {
         let finding = match &*fault.subject.kind {
             "layer" => of_layer(case, &asked, fault),
-            _ => clash(case, &asked, fault).unwrap_or_else(|| of_driver(case, &asked, fault, &faults)),
+            _ => clash(case, &asked, fault, &faults[position + 1..])
+                .unwrap_or_else(|| of_driver(case, &asked, fault, &faults)),
         };
         case.explain(&fault.subject, finding);
     }
@@ -56,6 +57,10 @@ pub fn get_past(case: &mut Case) {
     {
         case.explain(&subject, only_in_program(case, &subject, step.activity));
     }
+}
+
+fn avoiding(case: &Case, setup: &Setup, subject: &Event) -> Setup {
+    if subject.kind == "layer" { without_layers(setup) } else { case.without_driver(setup, subject) }
 }
 
 fn blame(case: &Case) -> Option<Event> {
@@ -74,7 +79,7 @@ fn blame(case: &Case) -> Option<Event> {
         // An exit handler or a thread, which could be any driver's, or nobody's.
         survives(&case.setup.with(DISABLE, "*")).then_some(())?;
         let mut opened = seen.trace.all("loading").filter(|event| event.kind == "driver");
-        opened.find(|driver| !survives(&case.setup.with(SELECT, &case.pattern_for(driver)))).cloned()
+        opened.find(|driver| !survives(&with_only(&case.setup, [*driver]))).cloned()
     })
 }
 
@@ -112,8 +117,12 @@ fn of_layer(case: &Case, asked: &Setup, fault: &Fault) -> Finding {
 }
 
 fn disable(case: &Case, asked: &Setup, driver: &Event) -> Fix {
-    case.variable_fix(asked, format!("Turn {} off", driver.label()), &case.setup)
-        .tried(case.control.is_complete())
+    case.variable_fix(
+        asked,
+        format!("Turn off {}", driver.manifest.as_ref().unwrap_or(&driver.library)),
+        &case.setup,
+    )
+    .tried(case.control.is_complete())
 }
 
 fn of_driver(case: &Case, asked: &Setup, fault: &Fault, all: &[Fault]) -> Finding {
@@ -133,8 +142,15 @@ fn of_driver(case: &Case, asked: &Setup, fault: &Fault, all: &[Fault]) -> Findin
     )
     .saw(naming(driver))
     .saw(how_it_ended(&fault.seen))
-    .saw_all(last_output(&witness))
-    .fix(disable(case, asked, driver));
+    .saw_all(last_output(&witness));
+    let plain = asked.without(ISOLATE);
+    let finding = if plain != *asked && !fault.is_hang() && case.prober.observe(&plain).is_complete() {
+        let unset = case.variable_fix(asked, "Load it as usual", &plain).tried(true);
+        finding.saw(format!("It happens only with {}", assignment(asked, ISOLATE))).fix(unset)
+    } else {
+        finding
+    };
+    let finding = finding.fix(disable(case, asked, driver));
 
     // The loader's probe covers discovery only, and would make every program wait out a hang.
     let can_be_probed = all.iter().all(|fault| !fault.is_hang() && !fault.seen.trace.has(trace::PROBE_STEP));
@@ -152,12 +168,16 @@ fn of_driver(case: &Case, asked: &Setup, fault: &Fault, all: &[Fault]) -> Findin
 }
 
 fn only(case: &Case, fault: &Fault, drivers: &[&Event]) -> Rc<Observation> {
-    let patterns: Vec<String> = drivers.iter().map(|driver| case.pattern_for(driver)).collect();
-    case.prober.observe(&fault.setup.with(SELECT, &patterns.join(",")))
+    // In their usual order, since the first to load decides which copy of a shared library both get.
+    let opened = fault.seen.trace.all("loading");
+    case.prober.observe(&with_only(
+        &fault.setup,
+        opened.filter(|one| drivers.iter().any(|driver| driver.is_about(one))),
+    ))
 }
 
 /// Some, if the driver works alone. A hang is not looked into, since each try could cost the whole time limit.
-fn clash(case: &Case, asked: &Setup, fault: &Fault) -> Option<Finding> {
+fn clash(case: &Case, asked: &Setup, fault: &Fault, later: &[Fault]) -> Option<Finding> {
     let driver = &fault.subject;
     if fault.is_hang() || !only(case, fault, &[driver]).is_complete() {
         return None;
@@ -169,13 +189,8 @@ fn clash(case: &Case, asked: &Setup, fault: &Fault) -> Option<Finding> {
     })?;
     let together = only(case, fault, &[partner, driver]);
 
-    let pattern = case.pattern_for(driver);
-    let disabled = case.setup.value(DISABLE).unwrap_or_default();
-    let still_disabled: Vec<&str> = disabled.split(',').filter(|entry| *entry != pattern).collect();
-    let isolated = case
-        .setup
-        .change(DISABLE, (!still_disabled.is_empty()).then(|| still_disabled.join(",")))
-        .adding(ISOLATE, ',', &pattern);
+    let isolated = fault.setup.adding(ISOLATE, ',', &case.pattern_for(driver));
+    let isolated = later.iter().fold(isolated, |setup, fault| avoiding(case, &setup, &fault.subject));
     let apart = case.prober.observe(&isolated);
     let cure = case.variable_fix(
         asked,
@@ -185,7 +200,9 @@ fn clash(case: &Case, asked: &Setup, fault: &Fault) -> Option<Finding> {
     let is_cured = apart.is_complete()
         && apart.has_devices_of(driver) == only(case, fault, &[driver]).has_devices_of(driver);
 
-    let summary = format!("{} and {} each work alone, but crash together", partner.label(), driver.label());
+    let are_namesakes = partner.label() == driver.label();
+    let names = [partner, driver].map(|one| if are_namesakes { one.origin() } else { one.label() });
+    let summary = format!("{} each work alone, but crash together", text::list(names));
     let shares_llvm = together.output.iter().any(|line| line.contains("registered more than once"));
     let finding = Finding::new(Code::DriversClash, Severity::Error, summary)
         .saw_all([naming(partner), naming(driver), how_it_ended(&together)])

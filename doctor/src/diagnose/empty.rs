@@ -100,7 +100,7 @@ pub fn failing_devices(case: &mut Case) {
             _ => continue,
         };
         let driver = &platform.about;
-        let disabled = case.setup.adding(super::fixes::DISABLE, ',', &case.pattern_for(driver));
+        let disabled = case.without_driver(&case.setup, driver);
         let has_others = control.usable().any(|(other, _)| !other.about.is_about(driver));
         let avoid = has_others.then(|| {
             let fix = case.variable_fix(&case.setup, "Use the other drivers' devices", &disabled);

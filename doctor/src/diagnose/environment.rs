@@ -1,7 +1,7 @@
 //! Sandboxes and systems whose drivers do not come from the usual packages.
 
 use super::Case;
-use crate::finding::{Code, Finding, Fix, Severity};
+use crate::finding::{Code, Finding, Fix};
 use crate::machine::Environment;
 use crate::shell::quote;
 use crate::{files, vendors};
@@ -12,7 +12,7 @@ pub fn check(case: &mut Case) {
     let Some((environment, sign)) = case.machine.system.environment else { return };
     let exists = |path: &str| files::exists(&case.machine.path(path));
     let unserved = case.unserved_vendors();
-    let is_explained = case.findings.iter().any(|finding| finding.severity == Severity::Error);
+    let is_explained = case.has_error();
     let lacks_gpu = !unserved.is_empty() || (exists("/dev/dxg") && !case.seen.has_gpu() && !is_explained);
     if !lacks_gpu && (case.seen.has_device() || is_explained) {
         return;

@@ -1,6 +1,7 @@
 //! Trials, and the fixes that several checks offer.
 
 use super::Case;
+use super::subsets::VENDORS;
 use crate::finding::{Fix, Trial};
 use crate::loaders::{self, SYSTEM_VENDORS};
 use crate::probe::Setup;
@@ -39,7 +40,11 @@ impl Case<'_> {
         };
         let fix = Fix::new(description, changes.iter().map(command).collect::<Vec<_>>().join("; "));
         let mut set = changes.iter().filter(|(name, value)| value.is_some() && name.starts_with("OCL_ICD_"));
-        match set.find(|(name, _)| !self.loader_reads(name)) {
+        // Other loaders take one path where ours takes a list.
+        let is_list = |name: &str, value: &Option<String>| {
+            name == VENDORS && value.as_ref().is_some_and(|list| list.contains(':'))
+        };
+        match set.find(|(name, value)| !self.loader_reads(name) || is_list(name, value)) {
             Some(_) if changed.loader.is_none() => self.on_our_loader(fix),
             _ => fix,
         }
@@ -66,41 +71,6 @@ impl Case<'_> {
         let option =
             if is_default { String::new() } else { format!(" --loader {}", quote(self.prober.loader)) };
         format!("eval \"$({} env{option})\"", own_command())
-    }
-
-    /// Every driver that the search finds with this setup. None is opened.
-    pub fn candidates(&self, setup: &Setup) -> Vec<Event> {
-        self.prober.observe(&without_layers(setup).with(DISABLE, "*")).trace.drivers().cloned().collect()
-    }
-
-    /// What names this driver, and if possible no other, in the loader's variables.
-    pub fn pattern_for(&self, driver: &Event) -> String {
-        let names = |driver: &Event| {
-            let manifest =
-                driver.manifest.as_deref().map(|path| text::file_name(path).trim_end_matches(".icd"));
-            let library = if driver.named.is_empty() { &driver.library } else { &driver.named };
-            manifest
-                .into_iter()
-                .chain([text::file_name(library)])
-                .filter(|name| !name.is_empty())
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        };
-        let others = self.candidates(&self.setup);
-        let others = others
-            .iter()
-            .filter(|other| !other.is_about(driver) && !files::are_same(&other.library, &driver.library));
-        let taken: Vec<String> = others.flat_map(names).collect();
-        let own = names(driver);
-        let name = own
-            .iter()
-            .find(|name| !taken.iter().any(|other| other.eq_ignore_ascii_case(name)))
-            .or(own.first());
-        // The list has no quoting, so what it would misread is matched by a wildcard.
-        let harmless = |byte: &u8| {
-            if byte.is_ascii_graphic() && !b",*?[]\\".contains(byte) { char::from(*byte) } else { '?' }
-        };
-        text::to_bytes(name.map_or("", |name| name)).iter().map(harmless).collect()
     }
 
     /// Stops a manifest or a variable from naming a driver or layer.
@@ -191,8 +161,7 @@ impl Case<'_> {
 
     /// Manifests that would register `library`: for everyone, and for a user without root.
     pub fn register(&self, library: &str) -> Vec<Fix> {
-        let is_replaced =
-            ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].iter().any(|name| self.setup.value(name).is_some());
+        let is_replaced = [VENDORS, "OPENCL_VENDOR_PATH"].iter().any(|name| self.setup.value(name).is_some());
         if is_replaced || !fits_in_manifest(library) {
             return Vec::new();
         }

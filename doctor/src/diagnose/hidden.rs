@@ -2,6 +2,7 @@
 
 use super::Case;
 use super::fixes::{DEVICES_SELECT, DISABLE, ISOLATE, SELECT, assignment, naming};
+use super::subsets::VENDORS;
 use crate::finding::{Code, Finding, Severity};
 use crate::probe::Setup;
 use crate::trace::Event;
@@ -15,14 +16,12 @@ fn without(setup: &Setup, names: &[String]) -> Setup {
 /// `OCL_ICD_VENDORS` and `OPENCL_VENDOR_PATH`.
 pub fn by_replaced_directories(case: &mut Case) {
     let seen = case.seen.clone();
-    if !seen
-        .trace
-        .all("directory")
-        .any(|directory| directory.kind == "driver" && directory.because("replaced"))
-    {
+    let is_replaced = |directory: &Event| directory.kind == "driver" && directory.because("replaced");
+    // It may be cldoctor that set it, to get past a crash.
+    if !seen.trace.all("directory").any(is_replaced) || case.setup.get(VENDORS) != case.asked.get(VENDORS) {
         return;
     }
-    let names = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].map(String::from).into_iter();
+    let names = [VENDORS, "OPENCL_VENDOR_PATH"].map(String::from).into_iter();
     let names: Vec<String> = names.filter(|name| case.setup.value(name).is_some()).collect();
     let unset = without(&case.setup, &names);
     let is_tried = |hidden: &Event| {
@@ -45,7 +44,7 @@ pub fn by_replaced_directories(case: &mut Case) {
     let mut fixes = vec![case.try_fix("Search the usual directories", &unset)];
     if seen.has_device() {
         let both = case.setup.adding(&names[0], ':', &directories.join(":"));
-        fixes.push(case.on_our_loader(case.try_fix("Search those as well as yours", &both)));
+        fixes.push(case.try_fix("Search those as well as yours", &both));
     }
     let helps = fixes.iter().any(|fix| fix.worked());
     let summary = format!(

@@ -2,6 +2,7 @@
 
 use super::fixes::{DISABLE, PROBE, SELECT, assignment, changing, naming};
 use super::other_loaders::{copies, switch};
+use super::subsets::VENDORS;
 use super::{Case, Program};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::loaders::{Loader, SONAME, SYSTEM_VENDORS};
@@ -27,9 +28,10 @@ impl<'a> Cost<'a> {
         let ignored: Vec<String> =
             case.asked.names().into_iter().filter(is_for_users).filter(is_ignored).collect();
         // It would load what crashes, or what the user has turned off.
-        let is_risky = [DISABLE, SELECT, PROBE]
-            .iter()
-            .any(|name| case.setup.value(name).is_some() && !loader.mentions(name));
+        let is_risky = case.setup.get(VENDORS) != case.asked.get(VENDORS)
+            || [DISABLE, SELECT, PROBE]
+                .iter()
+                .any(|name| case.setup.value(name).is_some() && !loader.mentions(name));
         let theirs = (!is_risky && may_miss_drivers(case, loader))
             .then(|| case.prober.observe(&case.setup.on_loader(&loader.path)));
         let lost = theirs.as_ref().map(|theirs| case.control.gains_over(theirs)).unwrap_or_default();
@@ -73,7 +75,7 @@ fn may_miss_drivers(case: &Case, loader: &Loader) -> bool {
         is_searched && driver.manifest.as_ref().is_none_or(is_one_line)
     };
     let mut working = case.control.trace.drivers().filter(|driver| case.control.has_devices_of(driver));
-    let has_list = case.setup.value("OCL_ICD_VENDORS").is_some_and(|value| value.contains(':'));
+    let has_list = case.setup.value(VENDORS).is_some_and(|value| value.contains(':'));
     let has_icd2 = case.control.platforms.iter().any(|platform| platform.about.icd == 2);
     has_list
         || has_icd2
@@ -175,7 +177,7 @@ fn hidden_by_prefix(
         .fix(case.try_fix_from(
             &theirs,
             "Point it at the system's directory",
-            &theirs.with("OCL_ICD_VENDORS", SYSTEM_VENDORS),
+            &theirs.with(VENDORS, SYSTEM_VENDORS),
         ))
         .fix(link)
 }

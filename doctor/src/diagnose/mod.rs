@@ -20,6 +20,7 @@ mod other_loaders;
 mod program;
 mod rusticl;
 mod skipped;
+mod subsets;
 mod too_old;
 mod unregistered;
 
@@ -44,8 +45,8 @@ const CHECKS: &[fn(&mut Case)] = &[
     unregistered::check,
     no_driver::stubs,
     kernel::check,
-    rusticl::check,
     broken_links::likely,
+    rusticl::check,
     environment::check,
     no_driver::for_gpus,
     empty::drivers,

@@ -91,7 +91,7 @@ pub fn for_gpus(case: &mut Case) {
 
 /// The last word, when there is no device and nothing has said why.
 pub fn at_all(case: &mut Case) {
-    if case.seen.has_device() || case.findings.iter().any(|finding| finding.severity == Severity::Error) {
+    if case.seen.has_device() || case.has_error() {
         return;
     }
     let trace = &case.seen.trace;

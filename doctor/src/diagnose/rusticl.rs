@@ -43,8 +43,8 @@ pub fn check(case: &mut Case) {
             naming(&driver),
             format!("{name} is a comma list of Mesa's drivers, and this machine needs {value}"),
         ];
-        // Starting it takes several times as long as all the rest, so it is not tried where nothing is amiss.
-        if current.is_none() && missing.is_empty() && case.seen.has_device() {
+        // Starting it takes several times as long as all the rest, so it is not tried where it is beside the point.
+        if current.is_none() && missing.is_empty() && (case.seen.has_device() || case.has_error()) {
             let target = if gpus.is_empty() { "the CPU" } else { "the GPU" };
             let summary = format!(
                 "{} has no devices until you ask for one. For {target}: export {name}={value}",

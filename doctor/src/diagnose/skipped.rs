@@ -7,6 +7,7 @@ use crate::finding::{Code, Finding, Fix, Severity};
 use crate::linker::Failure;
 use crate::shell::quote;
 use crate::trace::Event;
+use crate::vendors::Driver;
 use crate::{files, text};
 
 pub fn drivers(case: &mut Case) {
@@ -174,10 +175,11 @@ fn missing(case: &mut Case, driver: &Event) -> Finding {
     let tried =
         matches.iter().take(3).map(|path| (path, case.try_fix("Load that one", &case.setup_with(path))));
     let best = tried.min_by_key(|(_, fix)| fix.trial);
-    let severity = if best.as_ref().is_some_and(|(_, fix)| fix.worked()) {
-        case.unless_gpu()
-    } else {
-        case.severity_for(driver)
+    let severity = match &best {
+        Some((_, fix)) if fix.worked() => case.unless_gpu(),
+        // Nothing says that it was for a GPU that is here.
+        None if Driver::of(library).is_none() => case.unless_device(),
+        _ => case.severity_for(driver),
     };
     let finding =
         Finding::new(Code::LibraryMissing, severity, format!("{label} names a library that {problem}"))

@@ -111,7 +111,9 @@ fn platforms(trace: &Trace) -> Vec<Platform> {
             // The process ran another program, or a second copy of the loader.
             platforms.clear();
         } else if event.event == names[0] {
-            platforms.push(Platform { about: event.clone(), devices: Vec::new() });
+            let verdict = trace.drivers().find(|driver| driver.is_about(event)).cloned().unwrap_or_default();
+            let about = Event { source: verdict.source, named: verdict.named, ..event.clone() };
+            platforms.push(Platform { about, devices: Vec::new() });
         } else if event.event == names[1]
             && let Some(platform) = platforms.last_mut()
         {

@@ -105,11 +105,10 @@ impl Loader {
 
 impl Platform {
     pub fn all(seen: &Observation) -> Vec<Self> {
-        seen.platforms.iter().map(|platform| Self::new(seen, platform)).collect()
+        seen.platforms.iter().map(Self::new).collect()
     }
 
-    fn new(seen: &Observation, platform: &probe::Platform) -> Self {
-        let driver = seen.trace.drivers().find(|driver| driver.is_about(&platform.about));
+    fn new(platform: &probe::Platform) -> Self {
         let device = |device: &probe::Device| Device {
             index: device.about.index,
             name: device.about.name.clone(),
@@ -117,8 +116,8 @@ impl Platform {
             usable: device.context.as_ref().map(Result::is_ok),
             computed: device.compute.as_ref().map(Result::is_ok),
         };
-        let Event { index, name, version, default, manifest, library, .. } = platform.about.clone();
-        let source = driver.map(|driver| driver.source.clone()).unwrap_or_default();
+        let Event { index, name, version, default, source, manifest, library, .. } = platform.about.clone();
+
         let devices = platform.devices.iter().map(device).collect();
         Self { index, name, version, default, source, manifest, library, devices }
     }

@@ -1,0 +1,68 @@
+//! Setups in which only some of the drivers load.
+
+use super::Case;
+use super::fixes::{DISABLE, FILENAMES, SELECT, without_layers};
+use crate::probe::Setup;
+use crate::trace::Event;
+use crate::{files, text};
+
+pub const VENDORS: &str = "OCL_ICD_VENDORS";
+
+fn is_same_driver(one: &Event, other: &Event) -> bool {
+    one.is_about(other) || files::are_same(&one.library, &other.library)
+}
+
+/// Names each by its own file, which unlike a pattern cannot mean a namesake.
+pub fn with_only<'a>(setup: &Setup, drivers: impl IntoIterator<Item = &'a Event>) -> Setup {
+    let entries: Vec<&str> =
+        drivers.into_iter().map(|driver| &**driver.manifest.as_ref().unwrap_or(&driver.library)).collect();
+    setup.without(FILENAMES).without(SELECT).with(VENDORS, &entries.join(":"))
+}
+
+impl Case<'_> {
+    /// Every driver that the search finds with this setup. None is opened.
+    pub fn candidates(&self, setup: &Setup) -> Vec<Event> {
+        self.prober.observe(&without_layers(setup).with(DISABLE, "*")).trace.drivers().cloned().collect()
+    }
+
+    /// What names this driver, and if possible no other, in the loader's variables.
+    pub fn pattern_for(&self, driver: &Event) -> String {
+        let names = |driver: &Event| {
+            let manifest =
+                driver.manifest.as_deref().map(|path| text::file_name(path).trim_end_matches(".icd"));
+            let library = if driver.named.is_empty() { &driver.library } else { &driver.named };
+            manifest
+                .into_iter()
+                .chain([text::file_name(library)])
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        };
+        let others = self.candidates(&self.setup);
+        let others = others.iter().filter(|other| !is_same_driver(other, driver));
+        let taken: Vec<String> = others.flat_map(names).collect();
+        let own = names(driver);
+        let name = own
+            .iter()
+            .find(|name| !taken.iter().any(|other| other.eq_ignore_ascii_case(name)))
+            .or(own.first());
+        // The list has no quoting, so what it would misread is matched by a wildcard.
+        let harmless = |byte: &u8| {
+            if byte.is_ascii_graphic() && !b",*?[]\\".contains(byte) { char::from(*byte) } else { '?' }
+        };
+        text::to_bytes(name.map_or("", |name| name)).iter().map(harmless).collect()
+    }
+
+    /// By a pattern, or by listing the others where every pattern would turn off another copy of the driver too.
+    pub fn without_driver(&self, setup: &Setup, driver: &Event) -> Setup {
+        let pattern = self.pattern_for(driver);
+        let disabled = setup.adding(DISABLE, ',', &pattern);
+        // Nothing is opened, and the verdicts still say what the pattern matches.
+        let dry = without_layers(setup).with(DISABLE, &pattern).with(SELECT, "/");
+        let dry = self.prober.observe(&dry);
+        let others: Vec<&Event> =
+            dry.trace.drivers().filter(|other| !is_same_driver(other, driver)).collect();
+        let is_exact = !others.iter().any(|other| other.because("disabled"));
+        if is_exact { disabled } else { with_only(setup, others).change(SELECT, setup.get(SELECT)) }
+    }
+}
