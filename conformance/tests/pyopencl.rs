@@ -55,6 +55,8 @@ fn the_pocl_wheel_is_kept_when_ours_is_preloaded_or_copied_in() {
         .args(["-a"])
         .args([pyopencl_libs(&venv).parent().unwrap(), &lab.directory("site")])
         .succeed();
+    // PoCL's own dependencies are beside the package.
+    lab.link(pyopencl_libs(&venv).join("../../pocl_binary_distribution"), "site/pocl_binary_distribution");
     lab.copy(loader(), copy.join(".libs").join(bundled_loader(&venv).file_name().unwrap()));
     assert_eq!(source(run.env("PYTHONPATH", lab.path("site"))), "bundled");
 }

@@ -8,13 +8,14 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
-/// A process has one heap, one set of threads and thread keys, one environment and one exit. Two C libraries that
+/// A process has one heap, one set of threads and thread keys, one environment, one `dlerror` and one exit. Two C libraries that
 /// each managed them would corrupt each other, so in a namespace these names stand for the host's.
 const SHARED_WITH_HOST: &[u8] = b"malloc\0calloc\0realloc\0free\0memalign\0posix_memalign\0aligned_alloc\0valloc\0\
     pvalloc\0malloc_usable_size\0pthread_join\0pthread_tryjoin_np\0pthread_timedjoin_np\0pthread_clockjoin_np\0\
     pthread_detach\0pthread_exit\0pthread_cancel\0pthread_key_create\0__pthread_key_create\0pthread_key_delete\0\
     pthread_getspecific\0pthread_setspecific\0__cxa_thread_atexit_impl\0__cxa_atexit\0__cxa_finalize\0on_exit\0\
-    exit\0fork\0__register_atfork\0environ\0__environ\0_environ\0setenv\0unsetenv\0putenv\0clearenv\0";
+    exit\0fork\0__register_atfork\0environ\0__environ\0_environ\0setenv\0unsetenv\0putenv\0clearenv\0\
+    dlerror\0dlsym\0dlvsym\0dlclose\0dlinfo\0";
 
 type UseLocale = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
 type ThreadStart = unsafe extern "C-unwind" fn(*mut c_void) -> *mut c_void;
@@ -41,6 +42,7 @@ impl Namespace {
             .filter_map(|name| Some((name, global_symbol(name)?)))
             .collect();
         definitions.push((c"pthread_create", create_thread as *const () as usize));
+        definitions.push((c"dlopen", open_locally as *const () as usize));
         let shim = super::shim::open(&definitions)?;
 
         let mut namespace = Self(0);
@@ -172,3 +174,20 @@ unsafe extern "C" fn create_thread(
         error
     }
 }
+
+/// A namespace's `dlopen`, without `RTLD_GLOBAL`: glibc crashes on that flag there, and PoCL 7 passes it.
+/// It must be a jump, since `dlopen` takes the namespace and the search path from its return address.
+///
+/// # Safety
+/// As for `dlopen`.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[unsafe(naked)]
+unsafe extern "C" fn open_locally(path: *const c_char, flags: c_int) -> *mut c_void {
+    #[cfg(target_arch = "x86_64")]
+    std::arch::naked_asm!("and esi, {}", "jmp [rip + {}@GOTPCREL]", const !libc::RTLD_GLOBAL, sym libc::dlopen);
+    #[cfg(target_arch = "aarch64")]
+    std::arch::naked_asm!("and w1, w1, {}", "b {}", const !libc::RTLD_GLOBAL as u32, sym libc::dlopen);
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+use libc::dlopen as open_locally;

@@ -82,6 +82,21 @@ fn the_drivers_threads_can_call_the_host_back_and_thread_keys_do_not_collide() {
 }
 
 #[test]
+fn what_the_driver_opens_stays_in_its_namespace_even_with_rtld_global() {
+    let lab = Lab::new();
+    let source = r#"#include <dlfcn.h>
+        #include <stdio.h>
+        __attribute__((constructor)) static void open_more(void) {
+            Lmid_t namespace = 0;
+            dlinfo(dlopen("libm.so.6", RTLD_NOW | RTLD_GLOBAL), RTLD_DI_LMID, &namespace);
+            printf("apart: %d, told why: %d\n", namespace != 0, !dlopen("libnone.so", RTLD_NOW) && dlerror());
+        }"#;
+    lab.write("more.c", source);
+    lab.custom_driver("a", &[], &["more.c"]);
+    isolating(&lab, "list").prints(&["apart: 1, told why: 1", "a(c)"]);
+}
+
+#[test]
 fn the_environment_is_shared() {
     let lab = Lab::new();
     let driver = lab.driver("a", &["on_context=getenv:LATER,setenv:ANSWER"]);
