@@ -31,7 +31,6 @@ impl Probe {
 }
 
 const ONE: &[&[&str]] = &[&[]];
-/// The GPU comes first by name too, so that every loader lists them alike.
 const TWO: &[&[&str]] = &[&["devices=gpu:g", "suffix=AAA"], &["suffix=BBB"]];
 
 fn with_layer<'a>(lab: &'a Lab, run: Run<'a>, flag: &str) -> Run<'a> {
@@ -177,6 +176,7 @@ fn every_difference_from_a_peer_is_listed_with_its_reason() {
         build_for_any_loader(&lab, "client", &sources.iter().map(String::as_str).collect::<Vec<_>>());
     let peers = Loader::peers();
 
+    let rows = include_str!("../differences.tsv").lines().filter(|row| !row.starts_with('#'));
     let mut found = BTreeSet::new();
     for probe in PROBES {
         let ours = result(probe, &Loader::ours(), &client);
@@ -190,11 +190,17 @@ fn every_difference_from_a_peer_is_listed_with_its_reason() {
     }
 
     let mut listed = BTreeSet::new();
-    for row in include_str!("../differences.tsv").lines().filter(|row| !row.starts_with('#')) {
+    for row in rows {
         let [probe, ids, theirs, reason] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
         assert!(!reason.is_empty(), "{row}");
         let ids = ids.split(' ').filter(|id| peers.iter().any(|peer| peer.id == *id));
-        listed.extend(ids.map(|id| format!("{probe}\t{id}\t{theirs}")));
+        for key in ids.map(|id| format!("{probe}\t{id}\t")) {
+            if theirs == "*" {
+                found.retain(|difference: &String| !difference.starts_with(&key));
+            } else {
+                listed.insert(key + theirs);
+            }
+        }
     }
     let lines =
         |set: std::collections::btree_set::Difference<String>| set.cloned().collect::<Vec<_>>().join("\n");

@@ -89,13 +89,9 @@ fn a_cl_sys_program_computes_on_icd1_and_icd2_drivers_together() {
     let lab = Lab::new();
     assert_computed(&on_pocl(&lab, vector_add()).succeed(), 1);
     let Some(pocl7) = fetched("pocl7") else { return };
-    // Each PoCL has an LLVM and a libpocl.so.2 of its own.
+    // Both are libpocl.so.2, so the second is isolated.
     let run = on_pocl(&lab, vector_add()).unset("OCL_ICD_VENDORS").env("CONDA_PREFIX", pocl7);
-    let outcome = run
-        .env("OCL_ICD_DRIVERS_SELECT", "pocl")
-        .env("OCL_ICD_ISOLATE", "libpocl.so.2.10*")
-        .traced()
-        .succeed();
+    let outcome = run.env("OCL_ICD_DRIVERS_SELECT", "pocl").traced().succeed();
     assert_computed(&outcome, 2);
     assert_eq!(
         outcome

@@ -13,12 +13,18 @@ const RUNTIMES: [(&str, &[u8]); 2] = [("libgcc_s.so.1", b"GCC_"), ("libstdc++.so
 /// The version names are in the dynamic string table, near the start of the file.
 const VERSIONS_WITHIN: u64 = 4 << 20;
 
+/// Whether another library already answers to this one's SONAME, as with conda's PoCL and the system's. Plug-ins
+/// that the driver opens later would be bound to that other library, and crash the program.
+pub fn has_namesake(driver: Library) -> bool {
+    driver.soname().and_then(Library::already_loaded).is_some_and(|first| first != driver)
+}
+
 /// None, traced, where there can be no namespace.
 #[cold]
-pub fn open(driver: &Path) -> Option<Result<Library, String>> {
+pub fn open(driver: &Path, cause: &str) -> Option<Result<Library, String>> {
     let report = |runtime: Option<&Path>, detail: Option<&str>| {
         let (library, runtime) = (bytes_of(driver), runtime.map(bytes_of));
-        trace::report(Decision::Isolation { library, isolated: detail.is_none(), runtime, detail });
+        trace::report(Decision::Isolation { library, cause, isolated: detail.is_none(), runtime, detail });
     };
     let namespace = Namespace::new().inspect_err(|why| report(None, Some(why))).ok()?;
     // A namespace still searches the program's RPATH and LD_LIBRARY_PATH, and would find the old runtime again.

@@ -19,6 +19,7 @@ use crate::os::library::Library;
 use crate::search::{Candidate, Loaded};
 use crate::trace::{self, Decision, Reason, Rejection};
 use entry_points::EntryPoints;
+use std::path::Path;
 
 /// The usable platforms, in search order.
 #[derive(Default)]
@@ -84,15 +85,28 @@ impl Attempt<'_> {
         self.load(&path)
     }
 
-    fn load(&mut self, path: &std::path::Path) -> Result<Vec<Platform>, Rejection> {
-        let isolated = self.isolate.then(|| isolate::open(path)).flatten();
+    /// The library, and whether it is isolated.
+    fn open(&mut self, path: &Path) -> Result<(Library, bool), Rejection> {
+        let failed = |error| Reason::LoadFailed.because(error);
+        let isolated = self.isolate.then(|| isolate::open(path, Variable::Isolate.name())).flatten();
         let is_isolated = isolated.is_some();
-        let library = isolated
-            .unwrap_or_else(|| Library::open(path))
-            .map_err(|error| Reason::LoadFailed.because(error))?;
+        let library = isolated.unwrap_or_else(|| Library::open(path)).map_err(failed)?;
         self.candidate.resolved_to(library);
         self.candidate.require_new(self.earlier)?;
 
+        // Merging the search places brings together copies of one driver that no other loader would.
+        let is_namesake = !self.isolate && !self.accepted.is_empty() && isolate::has_namesake(library);
+        if is_namesake
+            && EntryPoints::find(library, false).is_ok()
+            && let Some(apart) = isolate::open(&self.candidate.loadable()?, "same_soname")
+        {
+            return Ok((apart.map_err(failed)?, true));
+        }
+        Ok((library, is_isolated))
+    }
+
+    fn load(&mut self, path: &Path) -> Result<Vec<Platform>, Rejection> {
+        let (library, is_isolated) = self.open(path)?;
         let entry_points = EntryPoints::find(library, is_isolated)?;
         let mut platforms: Vec<Platform> = Vec::new();
         for (position, handle) in entry_points.platforms()?.into_iter().enumerate() {

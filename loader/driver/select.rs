@@ -71,22 +71,21 @@ impl<'a> Names<'a> {
         names.any(|name| pattern.matches(name))
     }
 
-    /// Only `dlopen` knows where a bare name leads, so it is taken for any version of the library of that name.
     fn is_alias_of(&self, other: &Self) -> bool {
-        if self.candidate.is_searched_for || other.candidate.is_searched_for {
-            self.library
-                .iter()
-                .any(|own| other.library.iter().any(|name| unversioned(own) == unversioned(name)))
-        } else {
-            self.candidate.file.is_some() && self.candidate.file == other.candidate.file
-        }
+        (self.candidate.file.is_some() && self.candidate.file == other.candidate.file)
+            || self.may_lead_to(other)
+            || other.may_lead_to(self)
+    }
+
+    /// Only `dlopen` knows where a bare name leads, so `libx.so.1` is taken for any `libx.so.1` or `libx.so.1.*`.
+    fn may_lead_to(&self, other: &Self) -> bool {
+        let Some(bare) = self.library.first().filter(|_| self.candidate.is_searched_for) else {
+            return false;
+        };
+        other.library.iter().any(|name| matches!(name.strip_prefix(&bare[..]), Some([] | [b'.', ..])))
     }
 }
 
 fn file_name(path: &Path) -> &[u8] {
     bytes_of(path.file_name().unwrap_or_default())
-}
-
-fn unversioned(name: &[u8]) -> &[u8] {
-    &name[..name.windows(4).position(|part| part == b".so.").map_or(name.len(), |start| start + 3)]
 }

@@ -15,6 +15,7 @@ pub struct Library(usize);
 struct LinkMap {
     bias: usize,
     name: *const c_char,
+    dynamic: *const [usize; 2],
 }
 
 // musl has these too, but the libc crate declares them only for glibc.
@@ -60,6 +61,15 @@ impl Library {
         address.ok().filter(|&address| address != 0)
     }
 
+    fn link_map(self) -> Option<&'static LinkMap> {
+        let mut map: *const LinkMap = std::ptr::null();
+        // SAFETY: the request fills in a pointer to a link map, which lives as long as the library.
+        unsafe {
+            libc::dlinfo(self.raw(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast());
+            map.as_ref()
+        }
+    }
+
     /// The file that the linker chose.
     pub fn path(self) -> Option<PathBuf> {
         // SAFETY: a link map's name is a C string.
@@ -71,10 +81,20 @@ impl Library {
         Some(self.link_map()?.bias)
     }
 
-    fn link_map(self) -> Option<LinkMap> {
-        let mut map: *const LinkMap = std::ptr::null();
-        // SAFETY: the request fills in a pointer to a link map, which lives as long as the library.
-        unsafe { (dlinfo(self.raw(), RTLD_DI_LINKMAP, (&raw mut map).cast()) == 0).then(|| map.read()) }
+    /// The name that other libraries ask for it by.
+    pub fn soname(self) -> Option<&'static Path> {
+        const DT_STRTAB: usize = 5;
+        const DT_SONAME: usize = 14;
+        let map = self.link_map()?;
+        // SAFETY: the dynamic section of a loaded library ends in a zero tag, and its offsets lead to C strings.
+        unsafe {
+            let entries = (0..).map(|index| map.dynamic.add(index).read()).take_while(|&[tag, _]| tag != 0);
+            let value = |wanted| entries.clone().find(|&[tag, _]| tag == wanted).map(|[_, value]| value);
+            // Some linkers relocate the section in place, and some do not.
+            let strings =
+                value(DT_STRTAB).map(|start| if start < map.bias { start + map.bias } else { start })?;
+            Some(path_of(CStr::from_ptr((strings + value(DT_SONAME)?) as *const c_char).to_bytes()))
+        }
     }
 }
 

@@ -115,7 +115,14 @@ decisions! {
         source: Source => code,
         probe: bool,
     };
-    Isolation(INFO, "isolation") { library: Text<'a>, isolated: bool, runtime: Option<Text<'a>>, detail: Option<&'a str> };
+    /// The cause is the variable's name, or `same_soname`.
+    Isolation(INFO, "isolation") {
+        library: Text<'a>,
+        cause: &'a str,
+        isolated: bool,
+        runtime: Option<Text<'a>>,
+        detail: Option<&'a str>,
+    };
     /// The one verdict on a driver or layer.
     Verdict(INFO, kind.name()) {
         kind: Kind => name,

@@ -43,11 +43,13 @@ pub fn describe(decision: Decision) -> Option<String> {
             let action = if probe { "probing and loading" } else { "loading" };
             format!("{} {}: {action} {}", kind.name(), Plain(from), Plain(library))
         }
-        Decision::Isolation { isolated: true, runtime, .. } => {
-            format!(
-                "  isolated by OCL_ICD_ISOLATE, with {}",
-                Plain(runtime.unwrap_or(b"no C++ runtime preloaded"))
-            )
+        Decision::Isolation { isolated: true, cause, runtime, .. } => {
+            let cause = if cause == "same_soname" {
+                "because an earlier library has the same SONAME"
+            } else {
+                "by OCL_ICD_ISOLATE"
+            };
+            format!("  isolated {cause}, with {}", Plain(runtime.unwrap_or(b"no C++ runtime preloaded")))
         }
         Decision::Isolation { detail, .. } => {
             format!(

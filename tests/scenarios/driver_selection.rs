@@ -52,3 +52,19 @@ fn a_disabled_driver_is_not_opened_wherever_else_it_is_named() {
     }
     assert_eq!(bad.log(), [""; 0]);
 }
+
+#[test]
+fn another_version_of_a_library_is_another_driver() {
+    let lab = Lab::new();
+    lab.driver_at("drivers/libv.so.2.10", "old", &[]);
+    lab.register("vendors/old.icd", "libv.so.2.10");
+    lab.register(
+        "vendors/new.icd",
+        lab.link(lab.driver_at("new/libv.so.2.15", "new", &[]).library, "new/libv.so"),
+    );
+    let run = lab
+        .client("list")
+        .env("LD_LIBRARY_PATH", format!("{}/lib:{}", harness::stage().display(), lab.text("drivers")));
+    run.clone().env(DISABLE, "new").prints(&["old(c)"]);
+    run.env(DISABLE, "old").prints(&["new(c)"]);
+}

@@ -152,3 +152,26 @@ fn a_library_reached_twice_is_isolated_once() {
         .prints(&["a(c)"]);
     assert_eq!((outcome.events("isolation").len(), driver.times("loaded")), (1, 1));
 }
+
+#[test]
+fn a_second_driver_with_the_same_soname_is_isolated_unasked() {
+    let lab = Lab::new();
+    for (name, soname) in [("a", "libv.so.2"), ("b", "libv.so.2"), ("c", "libv.so.3")] {
+        lab.write("own.c", format!("int only_in_{name};"));
+        // Its plug-in finds it by SONAME, as PoCL's do.
+        let plugin = lab.text(&format!("plugin-{name}.so"));
+        let driver = lab.custom_driver(
+            name,
+            &[&format!("on_devices=dlopen:{plugin}")],
+            &["own.c", &format!("-Wl,-soname,{soname}")],
+        );
+        lab.library(
+            &plugin,
+            &format!("extern int only_in_{name}; int *p = &only_in_{name};"),
+            &[driver.path()],
+        );
+    }
+    let outcome = lab.client("list").natively().traced().prints(&["a(c) b(c) c(c)"]);
+    assert_eq!(outcome.field("isolation", "library"), [lab.text("drivers/libb.so")]);
+    assert_eq!(outcome.field("isolation", "cause"), ["same_soname"]);
+}

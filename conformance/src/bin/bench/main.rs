@@ -76,8 +76,7 @@ fn verdict(line: &str, value: f64, target: f64, unit: &str) {
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).collect();
     let rig = Rig::new();
-    let groups: [(&str, fn(&Rig)); 3] =
-        [("calls", calls::all), ("start", start::all), ("other", start::other)];
+    let groups = [("calls", calls::all as fn(&Rig)), ("start", start::all), ("other", start::other)];
     for (_, group) in
         groups.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
     {
