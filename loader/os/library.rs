@@ -65,7 +65,7 @@ impl Library {
         let mut map: *const LinkMap = std::ptr::null();
         // SAFETY: the request fills in a pointer to a link map, which lives as long as the library.
         unsafe {
-            libc::dlinfo(self.raw(), libc::RTLD_DI_LINKMAP, (&raw mut map).cast());
+            dlinfo(self.raw(), RTLD_DI_LINKMAP, (&raw mut map).cast());
             map.as_ref()
         }
     }
