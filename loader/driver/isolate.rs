@@ -1,5 +1,6 @@
 //! `OCL_ICD_ISOLATE`: gives a driver its own C++ runtime and its own LLVM.
 
+use crate::config::Variable;
 use crate::os::library::Library;
 use crate::os::namespace::Namespace;
 use crate::os::{bytes_of, files};
@@ -28,11 +29,11 @@ pub fn open(driver: &Path, cause: &str) -> Option<Result<Library, String>> {
     };
     let namespace = Namespace::new().inspect_err(|why| report(None, Some(why))).ok()?;
     // A namespace still searches the program's RPATH and LD_LIBRARY_PATH, and would find the old runtime again.
-    let [_, cxx] =
-        RUNTIMES.map(|(name, tag)| newest(name, tag, driver).filter(|path| namespace.open(path).is_ok()));
+    let [_, cxx] = RUNTIMES
+        .map(|(name, tag)| copies(name, tag, driver).into_iter().find(|path| namespace.open(path).is_ok()));
     report(cxx.as_deref(), None);
     match namespace.open(driver) {
-        Err(why) if why.contains("static TLS") => {
+        Err(why) if why.contains("static TLS") || cause != Variable::Isolate.name() => {
             report(None, Some(&why));
             None
         }
@@ -40,12 +41,12 @@ pub fn open(driver: &Path, cause: &str) -> Option<Result<Library, String>> {
     }
 }
 
-/// Of the system's copy, the host's and the one beside the driver, that with the highest symbol version.
-fn newest(name: &str, tag: &[u8], driver: &Path) -> Option<PathBuf> {
+/// The system's copy, the host's and the one beside the driver, highest symbol version first.
+fn copies(name: &str, tag: &[u8], driver: &Path) -> Vec<PathBuf> {
     let loaded = |name: &str| Library::already_loaded(Path::new(name))?.path();
     let libc = loaded("libc.so.6");
     let system = libc.as_deref().and_then(Path::parent);
-    let copies = [
+    let places = [
         driver.parent().filter(|_| !is_bare(driver)).map(|directory| directory.join(name)),
         loaded(name),
         // Before /usr was merged, libc was in /lib and libstdc++ in /usr/lib.
@@ -53,10 +54,15 @@ fn newest(name: &str, tag: &[u8], driver: &Path) -> Option<PathBuf> {
             .and_then(|directory| Some(Path::new("/usr").join(directory.strip_prefix("/").ok()?).join(name))),
         system.map(|directory| directory.join(name)),
     ];
-    let versioned = copies.into_iter().flatten().filter(|path| path.is_file()).filter_map(|path| {
-        Some((highest_version(&files::read_start(&path, VERSIONS_WITHIN).ok()?, tag)?, path))
-    });
-    versioned.max_by(|one, other| one.0.cmp(&other.0)).map(|(_, path)| path)
+    let mut copies: Vec<(Vec<usize>, PathBuf)> = Vec::new();
+    for path in places.into_iter().flatten().filter(|path| path.is_file()) {
+        if let Some(version) =
+            files::read_start(&path, VERSIONS_WITHIN).ok().and_then(|file| highest_version(&file, tag))
+        {
+            copies.insert(copies.partition_point(|(newer, _)| *newer > version), (version, path));
+        }
+    }
+    copies.into_iter().map(|(_, path)| path).collect()
 }
 
 fn highest_version(file: &[u8], tag: &[u8]) -> Option<Vec<usize>> {

@@ -20,6 +20,7 @@ use crate::search::{Candidate, Loaded};
 use crate::trace::{self, Decision, Reason, Rejection};
 use entry_points::EntryPoints;
 use std::path::Path;
+use std::time::Duration;
 
 /// The usable platforms, in search order.
 #[derive(Default)]
@@ -76,31 +77,52 @@ impl Attempt<'_> {
         self.candidate.announce(self.config.probe.is_some());
         self.config.fault_point(crate::os::bytes_of(path.file_name().unwrap_or_default()));
         if let Some(limit) = self.config.probe {
-            probe::survives(self.config, limit, &mut || {
-                for platform in self.load(&path).unwrap_or_default() {
-                    let _ = platform.devices();
-                }
-            })?;
+            self.probe(&path, limit)?;
         }
         self.load(&path)
     }
 
+    /// Does in a child what the host is about to do: load the driver, then ask every driver for its devices.
+    #[cold]
+    fn probe(&mut self, path: &Path, limit: Duration) -> Result<(), Rejection> {
+        let (config, accepted) = (self.config, self.accepted);
+        let wake = |platforms: &[Platform]| platforms.iter().for_each(|platform| drop(platform.devices()));
+        let mut beside = |others: &[Platform]| {
+            probe::survives(config, limit, &mut || {
+                let own = self.load(path).unwrap_or_default();
+                wake(others);
+                wake(&own);
+            })
+        };
+        match beside(accepted) {
+            // An earlier driver that cannot work in a forked child at all says nothing about this one.
+            Err(_)
+                if !accepted.is_empty()
+                    && probe::survives(config, limit, &mut || wake(accepted)).is_err() =>
+            {
+                beside(&[])
+            }
+            verdict => verdict,
+        }
+    }
+
     /// The library, and whether it is isolated.
     fn open(&mut self, path: &Path) -> Result<(Library, bool), Rejection> {
-        let failed = |error| Reason::LoadFailed.because(error);
         let isolated = self.isolate.then(|| isolate::open(path, Variable::Isolate.name())).flatten();
         let is_isolated = isolated.is_some();
-        let library = isolated.unwrap_or_else(|| Library::open(path)).map_err(failed)?;
+        let library = isolated
+            .unwrap_or_else(|| Library::open(path))
+            .map_err(|error| Reason::LoadFailed.because(error))?;
         self.candidate.resolved_to(library);
         self.candidate.require_new(self.earlier)?;
 
         // Merging the search places brings together copies of one driver that no other loader would.
-        let is_namesake = !self.isolate && !self.accepted.is_empty() && isolate::has_namesake(library);
+        let is_namesake = !self.isolate && !self.earlier.is_empty() && isolate::has_namesake(library);
         if is_namesake
             && EntryPoints::find(library, false).is_ok()
-            && let Some(apart) = isolate::open(&self.candidate.loadable()?, "same_soname")
+            && let Some(Ok(apart)) = isolate::open(&self.candidate.loadable()?, "same_soname")
         {
-            return Ok((apart.map_err(failed)?, true));
+            return Ok((apart, true));
         }
         Ok((library, is_isolated))
     }

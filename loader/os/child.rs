@@ -56,7 +56,12 @@ pub fn attempt(work: &mut dyn FnMut(), limit: Duration) -> io::Result<Outcome> {
     // storage are the monitor's alone.
     let monitor = unsafe {
         let top = stack.start.byte_add(stack.length);
-        libc::clone(monitor, top, libc::CLONE_VM | libc::CLONE_VFORK, (&raw mut task).cast())
+        libc::clone(
+            monitor,
+            top,
+            libc::CLONE_VM | libc::CLONE_VFORK | libc::CLONE_FILES,
+            (&raw mut task).cast(),
+        )
     };
     let error = io::Error::last_os_error();
     // SAFETY: waits for our own child only.

@@ -9,7 +9,7 @@ use crate::trace::{self, Decision, Reason, Rejection};
 
 pub struct Listed {
     pub platform: &'static Platform,
-    /// Some, if a filter hides any of its devices.
+    /// Some, if a filter is set.
     pub visible: Option<Visible>,
     /// Known only where the trace or a filter needed it.
     pub device_count: usize,
@@ -78,7 +78,7 @@ pub fn build(platforms: &Platforms) -> Vec<Listed> {
         if trace::is_on() {
             census.report(index, index.is_some() && index == platforms.default);
         }
-        listed.extend(index.map(|_| census.into_listed()));
+        listed.extend(index.map(|_| census.into_listed(platforms.is_filtered())));
     }
     listed
 }
@@ -133,10 +133,10 @@ impl Census {
         self.devices.iter().filter(|(_, is_visible)| *is_visible).map(|(device, _)| device)
     }
 
-    fn into_listed(self) -> Listed {
+    fn into_listed(self, is_filtered: bool) -> Listed {
         let devices: Vec<Device> = self.visible().cloned().collect();
         let device_count = devices.len();
-        let visible = (device_count < self.devices.len()).then(|| {
+        let visible = is_filtered.then(|| {
             // The driver's choice stands if it is visible. A custom device is never the default.
             let chosen = self.platform.device_handles(abi::CL_DEVICE_TYPE_DEFAULT).unwrap_or_default();
             let eligible = devices.iter().filter(|device| device.kind & abi::CL_DEVICE_TYPE_CUSTOM == 0);
@@ -161,7 +161,7 @@ impl Census {
             devices: self.visible().count(),
             default,
             missing_functions: platform.missing_functions(),
-            why: if self.is_hidden { Some(&filtered) } else { self.failure.as_ref() },
+            why: self.failure.as_ref().or(self.is_hidden.then_some(&filtered)),
         });
         let mut visible_indices = 0..;
         for (unfiltered_index, (device, is_visible)) in self.devices.iter().enumerate() {

@@ -13,7 +13,8 @@ pub struct Scan<'a> {
     config: &'a Config,
     location: &'a Location,
     kind: Kind,
-    searched: Vec<FileId>,
+    /// Each with whether its links were followed.
+    searched: Vec<(FileId, bool)>,
     pub found: Vec<Candidate>,
 }
 
@@ -105,7 +106,10 @@ impl<'a> Scan<'a> {
         follow_links: bool,
     ) -> Result<Vec<(PathBuf, Entry)>, Rejection> {
         let metadata = self.examine(directory)?;
-        if self.searched.contains(&FileId::of(&metadata)) {
+        let id = FileId::of(&metadata);
+        // Reached first through a link, as conda reaches the system's, it still has its own links to be followed.
+        let links_only = self.searched.contains(&(id, false));
+        if self.searched.contains(&(id, true)) || (links_only && !follow_links) {
             return Err(Reason::Duplicate.into());
         }
         let mut entries: Vec<(PathBuf, Entry)> = Vec::new();
@@ -116,7 +120,13 @@ impl<'a> Scan<'a> {
             let position = entries.partition_point(|(earlier, _)| bytes_of(earlier) < bytes_of(&path));
             entries.insert(position, (path, class));
         }
-        self.searched.push(FileId::of(&metadata));
+        self.searched.push((id, follow_links));
+        if links_only {
+            entries.retain(|(_, entry)| matches!(entry, Entry::LinkedDirectory));
+            if entries.is_empty() {
+                return Err(Reason::Duplicate.into());
+            }
+        }
         Ok(entries)
     }
 

@@ -112,3 +112,23 @@ fn other_calls_keep_the_fast_path() {
         .natively()
         .prints(&[crate::FAST_PATH[0]; 2]);
 }
+
+#[test]
+fn a_driver_is_not_left_to_choose_its_own_hidden_platform() {
+    let lab = Lab::new();
+    let driver = lab.driver("a", &["platforms=2"]);
+    selecting(&lab, "1:0", "context_from_type none all").prints(&["status=0 count=1 [c]"]);
+    assert_eq!(driver.times("context from type"), 0);
+    lab.client("context_from_type none all").succeed();
+    assert_eq!(driver.times("context from type"), 1);
+}
+
+#[test]
+fn the_filter_is_not_blamed_for_a_drivers_error() {
+    let lab = Lab::new();
+    lab.driver("a", &["quirks=devices_fail"]);
+    assert_eq!(
+        selecting(&lab, "any", "count").traced().succeed().reason("platform", "a.icd"),
+        "query_failed"
+    );
+}

@@ -59,6 +59,14 @@ fn a_driver_that_crashes_only_beside_an_earlier_one_is_skipped() {
 }
 
 #[test]
+fn so_is_one_beside_which_an_earlier_one_crashes() {
+    let lab = Lab::new();
+    lab.driver("a", &[&format!("on_devices=abort_beside:{}", lab.text("drivers/libb.so"))]);
+    lab.driver("b", &[]);
+    assert_eq!(probing(&lab, "list").prints(&["a(c)"]).reason("driver", "b.icd"), "probe_crashed");
+}
+
+#[test]
 fn a_driver_that_merely_fails_gets_its_usual_verdict() {
     let lab = with_bad_driver(&["quirks=platforms_fail", "on_load=call_opencl"]);
     assert_eq!(probing(&lab, "list").prints(&[GOOD]).reason("driver", "bad.icd"), "no_platforms");

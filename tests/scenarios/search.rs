@@ -259,3 +259,14 @@ fn what_the_user_may_not_read_is_denied() {
         ["denied"; 2]
     );
 }
+
+#[test]
+fn reaching_a_directory_through_a_link_first_does_not_hide_its_own_links() {
+    let lab = Lab::new();
+    lab.driver("a", &[]);
+    lab.driver_in("site", "b", &[]);
+    lab.link("../site", "vendors/site");
+    lab.link("../vendors", "conda/ocl-icd-system");
+    let outcome = lab.client("list").env("OCL_ICD_VENDORS", "conda:vendors").traced().prints(&["a(c) b(c)"]);
+    assert_eq!(outcome.events("driver").len(), 2);
+}
