@@ -7,7 +7,10 @@ WITH_LOADER := -L$(STAGE)/lib -lOpenCL -ldl
 DRIVER_SOURCES := tests/fixtures/driver.c tests/fixtures/mischief.c tests/fixtures/settings.c
 CLIENT_SOURCES := $(wildcard tests/fixtures/client*.c)
 
-.PHONY: test test-valgrind fixtures checked-library
+.PHONY: demo test test-valgrind fixtures checked-library
+
+demo: all $(FIXTURES)/client $(FIXTURES)/libfake.so ## Show discovery on this machine, and run a kernel
+	@scripts/demo '$(abspath $(STAGE))'
 
 test: ## Install what the tests need, and run them
 	scripts/install-test-packages

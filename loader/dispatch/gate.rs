@@ -5,7 +5,7 @@
 
 use crate::abi::Handle;
 use crate::abi::slots::{self, Slot};
-use crate::driver::{self, Functions, Platform};
+use crate::driver::{self, Functions};
 use crate::platforms::Platforms;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Relaxed, Release};
@@ -31,27 +31,22 @@ pub fn open(platforms: &Platforms, is_intercepted: &dyn Fn(usize) -> bool) {
     }
     let has_icd2 = platforms.found.iter().any(|platform| matches!(platform.functions, Functions::Icd2(_)));
     let gates = if has_icd2 { &GATES.tagged } else { &GATES.direct };
-    for (slot, gate) in gates.iter().enumerate() {
-        let is_filtered = slot == slots::clGetDeviceIDs.index && platforms.is_filtered();
-        if slots::is_forwarded(slot)
-            && !is_filtered
-            && !is_intercepted(slot)
-            && platforms.found.iter().all(|platform| needs_no_care(platform, slot))
-        {
-            gate.store(0, Release);
+    let mut is_open: [bool; slots::COUNT] = std::array::from_fn(slots::is_forwarded);
+    is_open[slots::clGetDeviceIDs.index] = !platforms.is_filtered();
+    for platform in platforms.found {
+        let promised = platform.promised_slots();
+        for (slot, is_open) in is_open.iter_mut().enumerate().filter(|(_, is_open)| **is_open) {
+            *is_open = match platform.functions {
+                Functions::Icd1(table) => slot < promised && table.is_plain(slot),
+                // Another loader may replace our dispatch data with its own.
+                Functions::Icd2(_) => driver::is_in_every_loaders_data(slot),
+            };
         }
     }
-}
-
-fn needs_no_care(platform: &Platform, slot: usize) -> bool {
-    match platform.functions {
-        Functions::Icd1(table) => {
-            slot < platform.promised_slots()
-                && table.word(slot) != 0
-                && table.resolve(slot) == table.word(slot)
+    for (slot, gate) in gates.iter().enumerate() {
+        if is_open[slot] && !is_intercepted(slot) {
+            gate.store(0, Release);
         }
-        // Another loader may replace our dispatch data with its own.
-        Functions::Icd2(_) => driver::is_in_every_loaders_data(slot),
     }
 }
 

@@ -7,6 +7,7 @@ use crate::abi::slots::{self, Slot};
 use crate::abi::{ForeignTable, Handle};
 use crate::os::{memory, namespace};
 use crate::trace;
+use once_cell::race::OnceBox;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
@@ -19,7 +20,8 @@ pub struct Table {
     table: ForeignTable,
     owner: Owner,
     readable_slots: usize,
-    verdicts: Box<[Verdicts]>,
+    /// Most drivers never need them.
+    verdicts: OnceBox<[Verdicts; slots::COUNT]>,
 }
 
 /// The last address seen in one slot for each outcome of vetting, which is slow. Each word stands on its own, so
@@ -41,7 +43,7 @@ impl Table {
                 table,
                 owner: owner.clone(),
                 readable_slots: memory::readable_words(table.0, slots::COUNT),
-                verdicts: (0..slots::COUNT).map(|_| Verdicts::new()).collect(),
+                verdicts: OnceBox::new(),
             })
         })
     }
@@ -51,7 +53,8 @@ impl Table {
     }
 
     /// What the slot holds now: drivers fill some late.
-    pub fn word(&self, slot: usize) -> usize {
+    #[inline]
+    fn word(&self, slot: usize) -> usize {
         // SAFETY: the slot was found readable, and a driver keeps its table.
         if slot < self.readable_slots { unsafe { self.table.read(slot) } } else { 0 }
     }
@@ -61,8 +64,26 @@ impl Table {
     pub fn resolve(&self, slot: usize) -> usize {
         match self.word(slot) {
             word if self.owner.code.contains(&word) => word,
-            word => self.verdicts[slot].resolve(&self.owner, slot, word),
+            0 => 0,
+            word => self.verdicts.get().unwrap_or_else(|| self.first_verdicts())[slot].resolve(
+                &self.owner,
+                slot,
+                word,
+            ),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn first_verdicts(&self) -> &[Verdicts; slots::COUNT] {
+        self.verdicts.get_or_init(|| Box::new([const { Verdicts::new() }; slots::COUNT]))
+    }
+
+    /// Whether the slot holds the very function to call.
+    #[inline]
+    pub fn is_plain(&self, slot: usize) -> bool {
+        let word = self.word(slot);
+        self.owner.code.contains(&word) || (word != 0 && self.resolve(slot) == word)
     }
 }
 

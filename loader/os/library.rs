@@ -3,7 +3,6 @@
 use super::{linker, path_of};
 use libloading::os::unix::{self, RTLD_LAZY, RTLD_LOCAL};
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 /// A handle from `dlopen` that is never closed: even a rejected driver may have started a thread.
@@ -53,12 +52,15 @@ impl Library {
 
     /// Looks in the library, then in its dependencies.
     pub fn symbol(self, name: &CStr) -> Option<usize> {
-        // SAFETY: the handle is open, and is not closed here. The symbol is only an address.
-        let address = linker::enter(|| unsafe {
-            let library = ManuallyDrop::new(unix::Library::from_raw(self.raw()));
-            library.get::<*mut c_void>(name.to_bytes_with_nul()).map(|symbol| *symbol as usize)
-        });
-        address.ok().filter(|&address| address != 0)
+        // Not libloading's `get`, which asks `dlerror` to put each miss into words: that pages in much of the C library.
+        // SAFETY: the handle is open, and both names are C strings.
+        linker::enter(|| unsafe {
+            let address = libc::dlsym(self.raw(), name.as_ptr()) as usize;
+            if address == 0 {
+                clear_error();
+            }
+            (address != 0).then_some(address)
+        })
     }
 
     fn link_map(self) -> Option<&'static LinkMap> {
@@ -96,6 +98,18 @@ impl Library {
             Some(path_of(CStr::from_ptr((strings + value(DT_SONAME)?) as *const c_char).to_bytes()))
         }
     }
+}
+
+/// The host must not find our error in `dlerror`.
+fn clear_error() {
+    // SAFETY: the name is a C string. In glibc any call that succeeds clears the error.
+    unsafe {
+        if cfg!(target_env = "gnu") {
+            libc::dlsym(libc::RTLD_DEFAULT, c"free".as_ptr())
+        } else {
+            libc::dlerror().cast()
+        }
+    };
 }
 
 /// What the linker binds a reference to `name` to, in a library that does not prefer its own.

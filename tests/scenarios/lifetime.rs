@@ -171,7 +171,10 @@ fn the_host_is_left_as_it_was() {
         assert!(outcome.lines()[0].starts_with("threads=3 "));
         assert_eq!(outcome.lines()[0], outcome.lines()[2]);
     }
-    lab.client("keeps_errno").traced().env("OCL_ICD_TRACE", "json,calls").prints(&["errno=1234"]);
+    lab.client("keeps_errno")
+        .traced()
+        .env("OCL_ICD_TRACE", "json,calls")
+        .prints(&["errno=1234 dlerror=none"]);
 }
 
 #[test]

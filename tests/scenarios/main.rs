@@ -5,6 +5,7 @@
 mod bad_drivers;
 mod calls;
 mod device_filter;
+mod docs;
 mod driver_selection;
 mod exports;
 mod forwarding;

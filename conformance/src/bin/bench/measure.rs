@@ -31,10 +31,10 @@ pub fn numbers(run: Run) -> Vec<f64> {
     let output = run
         .command()
         .stdout(std::process::Stdio::piped())
-        .stderr(std::process::Stdio::inherit())
+        .stderr(std::process::Stdio::piped())
         .output()
         .unwrap();
-    assert!(output.status.success(), "{:?}: {}", run.command(), output.status);
+    assert!(output.status.success(), "{:?}: {output:?}", run.command());
     String::from_utf8_lossy(&output.stdout).split_whitespace().filter_map(|word| word.parse().ok()).collect()
 }
 

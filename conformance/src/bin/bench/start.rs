@@ -38,7 +38,7 @@ fn start<'a>(rig: &'a Rig, loader: &Loader, drivers: &str) -> Run<'a> {
 
 fn compare(rig: &Rig, measure: &str, contenders: Vec<Contender>, rounds: usize, target: f64) {
     let time = |run: Run| {
-        let [microseconds, _, platforms] = numbers(run)[..] else { panic!("three figures") };
+        let [microseconds, _, platforms, ..] = numbers(run)[..] else { panic!("too few figures") };
         assert!(platforms > 0.0, "no platform was found");
         microseconds
     };
@@ -60,6 +60,14 @@ pub fn all(rig: &Rig) {
         chosen.map(|loader| Contender { label: loader.id, run: start(rig, loader, drivers) }).collect()
     };
     compare(rig, "One small driver", contenders("icd1", ""), 501, 1.25);
+    let small = contenders("icd1", "");
+    let [opening, faults] = [3, 4].map(|column| medians(interleave(&small, 101, |run| numbers(run)[column])));
+    for ((contender, opening), faults) in small.iter().zip(opening).zip(faults) {
+        println!(
+            "    {:<22}{opening:10.2} us of that in dlopen; {faults} page faults in all",
+            contender.label
+        );
+    }
     if rig.lab.path("four").exists() {
         compare(rig, "Debian's four drivers", contenders("four", "ocl-icd"), 61, 1.05);
     }
