@@ -1,4 +1,4 @@
-//! `gate::pass` for x86-64. It touches only rax and r11, which carry no argument, and leaves the stack as it is.
+//! `gate::pass` for x86-64. It touches only rax, which carries no argument, and leaves the stack as it is.
 
 macro_rules! stub {
     ($name:ident) => {
@@ -14,8 +14,8 @@ macro_rules! stub {
             "cmp rdi, [rip + {gates} + {tagged} + {slot}]",
             "jbe {entry}",
             "mov rax, [rdi]",
-            "movabs r11, {tag}",
-            "cmp [rax], r11",
+            // No address has the tag's upper half, so that half is enough.
+            "cmp dword ptr [rax + 4], {tag}",
             "jne 3f",
             "mov rax, [rdi + 8]",
             "3:",
@@ -24,7 +24,7 @@ macro_rules! stub {
             gates = sym crate::dispatch::gate::GATES,
             tagged = const std::mem::offset_of!(crate::dispatch::gate::Gates, tagged),
             slot = const crate::abi::slots::$name.index * 8,
-            tag = const crate::abi::ICD2_TAG,
+            tag = const crate::abi::ICD2_TAG >> 32,
             entry = sym entry::$name,
         )
     };

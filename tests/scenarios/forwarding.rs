@@ -91,7 +91,7 @@ fn a_null_handle_gives_its_types_error_on_the_portable_path() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn a_call_runs_four_instructions_in_the_loader_and_ten_with_icd2() {
+fn a_call_runs_four_instructions_in_the_loader_and_nine_with_icd2() {
     for (version, steps) in ["icd=1", "icd=2"].into_iter().zip(crate::FAST_PATH) {
         let lab = Lab::new();
         lab.driver("a", &[version]);

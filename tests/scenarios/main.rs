@@ -22,4 +22,4 @@ mod trace;
 
 /// The most instructions that a call with an open gate runs in the loader: ICD 1 alone, and with ICD 2.
 #[cfg(target_arch = "x86_64")]
-const FAST_PATH: [&str; 2] = ["4", "10"];
+const FAST_PATH: [&str; 2] = ["4", "9"];
