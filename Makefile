@@ -11,6 +11,9 @@ TARGET ?=
 # The built tree, laid out like a prefix.
 STAGE ?= $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)stage
 
+manifest_value = $(shell sed -n 's/^$(1) = "\(.*\)"$$/\1/p' Cargo.toml)
+VERSION := $(call manifest_value,version)
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .PHONY: all help clean FORCE
