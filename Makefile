@@ -21,6 +21,7 @@ VERSION := $(call manifest_value,version)
 include make/build.mk
 include make/doctor.mk
 include make/install.mk
+include make/package.mk
 include make/test.mk
 include make/conformance.mk
 

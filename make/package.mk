@@ -1,0 +1,74 @@
+# Builds the packages into dist/, and checks them and the other targets. See docs/packaging.md.
+
+# $(call with_tools,NAME) starts a recipe line that runs programs from `scripts/fetch NAME`.
+with_tools = tools=$$(scripts/fetch $(1)) && export PATH="$$tools/bin:$$PATH" &&
+PACKAGES := $(abspath $(CARGO_TARGET_DIR))/packages
+MINIMUM_RUST := $(call manifest_value,rust-version)
+MAINTAINER ?= The opencl-loader contributors <maintainers@users.noreply.openclloader.example>
+
+SOURCE := $(PACKAGES)/opencl-loader-$(VERSION)
+SOURCE_ARCHIVE := dist/opencl-loader-$(VERSION)-vendored.tar.gz
+# A package's own build starts from the archive. Only cargo's work is kept from one to the next.
+FROM_ARCHIVE = rm -rf '$(SOURCE)' '$(PACKAGES)/cargo/stage' && tar -C '$(PACKAGES)' -xf $(SOURCE_ARCHIVE) \
+	&& cd '$(PACKAGES)' && export MAKEFLAGS= CARGO_TARGET_DIR='$(PACKAGES)/cargo'
+
+.PHONY: wheel source-archive deb rpm conda
+
+# With TARGET set, only what is shipped is linked by zig, and not the build scripts.
+wheel: ## Build a manylinux2014 wheel into dist/
+	rm -rf '$(PACKAGES)/wheel' dist/*.whl
+	$(call with_tools,wheel-tools) MAKEFLAGS= TARGET=$$(uname -m)-unknown-linux-gnu UNWINDER=-lunwind \
+		CC=packaging/manylinux-cc RUSTFLAGS=-Clinker=$(CURDIR)/packaging/manylinux-cc \
+		python -m build --wheel --no-isolation --outdir '$(PACKAGES)/wheel'
+	$(call with_tools,wheel-tools) auditwheel repair --plat manylinux2014_$$(uname -m) --only-plat --wheel-dir dist \
+		'$(PACKAGES)'/wheel/*.whl
+
+source-archive: ## Pack the source and its crates into dist/, for offline builds
+	packaging/source-archive '$(SOURCE)' $(SOURCE_ARCHIVE) sed -e 's/@VERSION@/$(VERSION)/g' -e 's/@MINIMUM_RUST@/$(MINIMUM_RUST)/g' \
+		-e 's/@MAINTAINER@/$(MAINTAINER)/' -e "s/@DATE@/$$(git log -1 --format=%cD)/"
+
+# The package managers cannot see a Rust from rustup, so they are not asked about build dependencies.
+# debhelper changes HOME, which is where rustup looks.
+deb: source-archive ## Build Debian packages into dist/
+	rm -f '$(PACKAGES)'/*.deb dist/*.deb
+	$(FROM_ARCHIVE) && cd '$(SOURCE)' && RUSTUP_HOME=$${RUSTUP_HOME:-$$HOME/.rustup} DEB_BUILD_OPTIONS=noautodbgsym \
+		dpkg-buildpackage --build=binary --no-sign --no-check-builddeps --no-pre-clean
+	mv '$(PACKAGES)'/*.deb dist/
+
+rpm: source-archive ## Build RPM packages into dist/
+	rm -f dist/*.rpm
+	$(FROM_ARCHIVE) && rpmbuild -bb --nodeps --define '_topdir $(PACKAGES)/rpm' --define '_builddir $(PACKAGES)' \
+		--define '_sourcedir $(CURDIR)/dist' --define '_rpmdir $(CURDIR)/dist' \
+		--define '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' \
+		'$(SOURCE)/packaging/rpm/opencl-loader.spec'
+
+conda: source-archive ## Build a conda package into dist/
+	rm -rf '$(PACKAGES)/conda' dist/*.conda
+	$(call with_tools,rattler-build) $(FROM_ARCHIVE) && unset CARGO_TARGET_DIR && rattler-build build \
+		--recipe '$(SOURCE)/packaging/conda' --channel conda-forge --output-dir '$(PACKAGES)/conda'
+	mv '$(PACKAGES)'/conda/linux-*/*.conda dist/
+
+CHECK = VERSION=$(VERSION) BUILT='$(STAGE)' MAKEFLAGS=--silent packaging/checks
+MATRIX := $(addprefix test-,aarch64 i686 musl glibc217 minimum-rust)
+PACKAGE_CHECKS := $(addprefix test-,install wheel bundling pip-source deb source-archive rpm conda)
+
+.PHONY: lint-python test-targets test-packages $(MATRIX) $(PACKAGE_CHECKS)
+
+lint-python: ## Run ruff and mypy on all Python files
+	$(call with_tools,python-linters) git ls-files '*.py' | xargs ruff check
+	$(call with_tools,python-linters) git ls-files '*.py' | xargs ruff format --check
+	$(call with_tools,python-linters) git ls-files '*.py' | xargs mypy
+
+test-targets: $(MATRIX) ## Test aarch64, i686, musl, glibc217, minimum-rust (one of them: test-NAME)
+
+test-packages: $(PACKAGE_CHECKS) ## Test install, wheel, bundling, pip-source, deb, source-archive, rpm, conda (likewise)
+
+$(MATRIX): test-%:
+	$(CHECK)/target $*
+
+$(PACKAGE_CHECKS): test-%: library fixtures
+	$(CHECK)/$*
+
+test-wheel test-bundling: wheel
+test-source-archive: source-archive
+test-conda: conda

@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# What the checks share. `make` runs them from the repository's root, and gives them VERSION and BUILT, the ordinary build.
+set -euo pipefail
+
+scratch=$(mktemp -d)
+trap 'rm -rf --one-file-system "$scratch"' EXIT
+chmod 755 "$scratch"
+# Nothing but the package under test may choose the loader or the drivers.
+unset "${!OCL_ICD_@}" "${!OPENCL_@}" LD_LIBRARY_PATH LD_PRELOAD VIRTUAL_ENV CONDA_PREFIX PYTHONPATH
+export XDG_CONFIG_HOME=$scratch/config POCL_CACHE_DIR=$scratch/pocl
+
+fail() {
+    printf 'FAILED: %s\n' "$1" >&2
+    exit 1
+}
+
+# same CLAIM EXPECTED ACTUAL
+same() {
+    [ -n "$2" ] || fail "$1: nothing to compare with"
+    diff <(echo "$2") <(echo "$3") >&2 || fail "$1"
+    echo "ok: $1"
+}
+
+# prints CLAIM TEXT COMMAND...: the command succeeds, and its output holds each line of the text.
+prints() {
+    local output line
+    output=$("${@:3}") || fail "$1: ${*:3} failed: $output"
+    while read -r line; do
+        [[ -n $line && $output == *"$line"* ]] || fail "$1: no '$line' in: $output"
+    done <<<"$2"
+    echo "ok: $1"
+}
+
+# The harness's export check and forwarding tests, on a tree with lib/ and fixtures/.
+run_scenarios() {
+    OPENCL_LOADER_TEST_STAGE=$1 OPENCL_LOADER_TEST_RUNNER=${2-} \
+        cargo test --locked --package harness --test scenarios on_any_target | tee "$scratch/scenarios"
+    grep -q '^test result: ok. [1-9]' "$scratch/scenarios" || fail "no scenario ran"
+}
+
+# The same tests on a packaged library, with the fixtures of the ordinary build.
+check_library() {
+    mkdir -p "$scratch/stage/lib"
+    cp "$1" "$scratch/stage/lib/libOpenCL.so.1"
+    ln -sf libOpenCL.so.1 "$scratch/stage/lib/libOpenCL.so"
+    ln -sfn "$(realpath "$BUILT/fixtures")" "$scratch/stage/fixtures"
+    run_scenarios "$scratch/stage"
+}
+
+# fake_driver DIRECTORY NAME: a driver whose platform has that name, and its manifest beside it.
+fake_driver() {
+    install -D "$BUILT/fixtures/libfake.so" "$1/lib$2.so"
+    printf 'name=%s\nlog=0\n' "$2" >"$1/lib$2.so.conf"
+    echo "lib$2.so" >"$1/$2.icd"
+}
+
+# check_consumers LIBDIR TEXT: a C program builds against the library there in both ways, and prints the text.
+check_consumers() {
+    local build flags expected="loader $1/libOpenCL.so.1"$'\n'"$2"
+    build=$(mktemp -d -p "$scratch")
+    read -ra flags < <(PKG_CONFIG_LIBDIR=$1/pkgconfig pkg-config --cflags --libs 'OpenCL >= 3.0')
+    prints "pkg-config leads the linker to $1" "$1/" \
+        cc packaging/checks/consumer/consumer.c -o "$build/plain" "${flags[@]}" -ldl -Wl,--trace
+    prints "the program built with pkg-config runs" "$expected" env LD_LIBRARY_PATH="$1" "$build/plain"
+    cmake -S packaging/checks/consumer -B "$build" -DCMAKE_PREFIX_PATH="$1/cmake" >/dev/null
+    cmake --build "$build" >/dev/null
+    prints "the program built with CMake runs" "$expected" "$build/consumer"
+}
+
+# check_prefix PREFIX LIBDIR: everything that `make install` gives is there, and works.
+check_prefix() {
+    check_library "$2/libOpenCL.so.1"
+    fake_driver "$1/etc/OpenCL/vendors" InPrefix
+    check_consumers "$2" $'platform Portable Computing Language\nplatform InPrefix'
+    prints "cldoctor uses the loader in its prefix" "$2/libOpenCL.so.1"$'\nInPrefix' "$1/bin/cldoctor" --json
+    prints "the manuals and completions are there" $'libOpenCL.7\ncldoctor.1\ncompletions/cldoctor' find "$1/share"
+}
+
+# Runs a command without root, with a home of its own.
+as_user() {
+    local become=()
+    [ "$(id -u)" != 0 ] || become=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+    [ -d "$scratch/home" ] || mkdir -m 777 "$scratch/home"
+    "${become[@]}" env --chdir="$scratch/home" --unset=POCL_CACHE_DIR HOME="$scratch/home" PATH=/usr/bin:/bin "$@"
+}
+
+# check_environment VENV: opencl-loader is installed there, and so is pyopencl, with its own bundled loader.
+check_environment() {
+    local library sum
+    library=$(as_user "$1/bin/python" -c 'import opencl_loader; print(opencl_loader.library_path())')
+    [[ $library == "$1"/* && -f $library ]] || fail "library_path() is $library"
+    check_library "$library"
+    fake_driver "$1/etc/OpenCL/vendors" InEnvironment
+    prints "cldoctor finds the system's drivers and the environment's" \
+        "$library"$'\nPortable Computing Language\nInEnvironment' as_user "$1/bin/cldoctor" --json
+    check_consumers "$(as_user "$1/bin/python" -m opencl_loader)" 'platform InEnvironment'
+
+    # Only this loader knows the variable, so the list of platforms tells which one pyopencl ran on.
+    install -m 644 packaging/checks/kernel.py "$scratch"
+    sum=(env OCL_ICD_DRIVERS_SELECT='pocl*' "$1/bin/python" "$scratch/kernel.py")
+    prints "pyopencl's own loader ignores the selection" rusticl as_user "${sum[@]}"
+    same "cldoctor run puts pyopencl on this loader" $'Portable Computing Language\n[2, 4, 6]' \
+        "$(as_user "$1/bin/cldoctor" run -- "${sum[@]}")"
+}
+
+# in_root DIRECTORY COMMAND...: runs in a scratch root, with no network. Its mounts end with the command.
+in_root() {
+    # shellcheck disable=SC2016 # The inner shell expands them.
+    unshare --mount --net sh -ec 'mount --rbind /proc "$0/proc"; mount --rbind /dev "$0/dev"; exec chroot "$0" "$@"' \
+        "$1" env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin HOME=/root DEBIAN_FRONTEND=noninteractive "${@:2}"
+}

@@ -1,0 +1,36 @@
+"""Fills the wheel with what `make install` gives."""
+
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+TOOLS = ("make", "cargo")
+
+
+class MakeInstall(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if missing := [tool for tool in TOOLS if not shutil.which(tool)]:
+            raise SystemExit(f"Building opencl-loader from source needs {' and '.join(missing)} on PATH.")
+        self.prefix = tempfile.TemporaryDirectory()
+        prefix = Path(self.prefix.name)
+        # In a directory named `lib`, the loader would take the package for its prefix, not the venv.
+        arguments = [f"PREFIX={prefix}", "LIBDIR=loader", "DESTDIR="]
+        subprocess.run(["make", "install", *arguments], cwd=self.root, check=True)
+        subprocess.run(["strip", "bin/cldoctor", "loader/libOpenCL.so.1"], cwd=prefix, check=True)
+        with (prefix / "CRATE-LICENSES").open("w") as notices:
+            subprocess.run(["packaging/crate-licenses"], cwd=self.root, stdout=notices, check=True)
+
+        # A wheel cannot hold links, so libOpenCL.so goes in as a copy.
+        for name in ("bin", "loader", "CRATE-LICENSES"):
+            build_data["force_include"][str(prefix / name)] = f"opencl_loader/{name}"
+        build_data["shared_data"][str(prefix / "share")] = "share"
+        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        build_data.update(pure_python=False, tag=f"py3-none-{platform}")
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self.prefix.cleanup()
