@@ -1,11 +1,11 @@
 //! What one call costs.
 
-use crate::measure::{Contender, instructions, interleave, medians, numbers};
+use crate::measure::{Contender, instructions, interleave, numbers};
 use crate::{Figure, Rig, report};
 use conformance::Loader;
 use harness::Run;
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 31;
 /// Where ours is compared with itself, this much is noise.
 const AS_FAST: f64 = 1.02;
 
@@ -25,8 +25,10 @@ pub fn all(rig: &Rig) {
         let compare = |measure: &str, contenders: Vec<(&'static str, Run)>, target| {
             let contenders: Vec<_> =
                 contenders.into_iter().map(|(label, run)| Contender { label, run }).collect();
-            let times =
-                medians(interleave(&contenders, ROUNDS, |run| numbers(run.args(["200000", "30"]))[0]));
+            // The best, not the median: a neighbour on the same core slows whole rounds by half.
+            let times = interleave(&contenders, ROUNDS, |run| numbers(run.args(["200000", "30"]))[0])
+                .into_iter()
+                .map(|times| times[0]);
             let figures: Vec<_> = (contenders.into_iter().zip(times))
                 .map(|(Contender { label, run }, value)| Figure {
                     label,
