@@ -76,8 +76,11 @@ impl Options {
         self.timeout.unwrap_or_else(|| {
             let variable = std::env::var("OCL_ICD_PROBE_TIMEOUT").ok().and_then(|value| seconds(&value).ok());
             // The loader's own probe has the same limit, and should get to report first.
-            let slack =
-                if std::env::var_os("OCL_ICD_PROBE").is_some_and(|on| !on.is_empty()) { 2 } else { 0 };
+            let slack = if std::env::var_os("OCL_ICD_PROBE").is_some_and(|on| !on.is_empty() && on != "0") {
+                2
+            } else {
+                0
+            };
             variable.unwrap_or(Duration::from_secs(30)).saturating_add(Duration::from_secs(slack))
         })
     }

@@ -66,3 +66,12 @@ pub fn belongs_to_root(directory: &str) -> bool {
         .find_map(|path| path.metadata().ok())
         .is_some_and(|found| found.uid() == 0)
 }
+
+/// Whether someone other than root and the user could have put it there: they own it or its directory, or anyone
+/// may write to either. cldoctor runs what it finds, so it leaves such files alone.
+pub fn could_be_planted(path: &str) -> bool {
+    // SAFETY: no preconditions.
+    let user = unsafe { libc::geteuid() };
+    let is_open = |found: std::fs::Metadata| ![0, user].contains(&found.uid()) || found.mode() & 0o002 != 0;
+    [path, text::directory(path)].into_iter().any(|path| text::path(path).metadata().is_ok_and(is_open))
+}

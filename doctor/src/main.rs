@@ -7,6 +7,7 @@
 mod cli;
 mod commands;
 mod diagnose;
+mod distribution;
 mod elf;
 mod files;
 mod finding;

@@ -32,6 +32,7 @@ pub struct Event {
     pub icd: u32,
     pub default: bool,
     pub isolated: bool,
+    pub cause: String,
     pub duration_us: u64,
     pub vendor_id: Option<u32>,
     pub pci_address: Option<String>,

@@ -2,7 +2,7 @@
 //!
 //! A driver that is not here is still diagnosed, from its ELF headers, the linker's log and trials.
 
-use crate::machine::Family::{self, Alpine, Arch, Debian, Fedora, Suse, Ubuntu};
+use crate::distribution::Family::{self, Alpine, Arch, Debian, Fedora, Suse, Ubuntu};
 use crate::text;
 
 pub struct Vendor {

@@ -177,10 +177,11 @@ fn a_crash_that_is_no_drivers_fault_is_not_blamed_on_one() {
 #[test]
 fn two_copies_of_one_driver_crash_together() {
     let site = site!();
-    let own = site.driver_at("env/lib/libacme.so.2.1", "new", &[GPU]);
+    // Their manifests and their libraries have the same names, so no pattern can tell them apart.
+    let own = site.driver_at("env/lib/libacme.so.2", "new", &[GPU]);
     site.register("env/etc/OpenCL/vendors/acme.icd", &own.library);
-    site.driver_at("libs/libacme.so.2.0", "old", &[&format!("on_devices=abort_beside:{}", own.path())]);
-    site.write("system/vendors/acme.icd", "libacme.so.2.0\n");
+    site.driver_at("libs/libacme.so.2", "old", &[&format!("on_devices=abort_beside:{}", own.path())]);
+    site.write("system/vendors/acme.icd", "libacme.so.2\n");
     let search = format!("{}/lib:{}", harness::stage().display(), site.text("libs"));
     let shell = site.shell().env("LD_LIBRARY_PATH", search).env("CONDA_PREFIX", site.path("env"));
     let report = shell.doctor(&[]);
@@ -211,4 +212,18 @@ fn a_pair_is_tried_in_the_order_that_it_loads() {
     site.install("a", &[&format!("on_load=dlopen:{}", copies[0].display()), "on_devices=call:libshared.so"]);
     site.install("b", &[GPU, &format!("on_load=setenv:FROM_B,dlopen:{}", copies[1].display())]);
     site.doctor().only("error drivers_clash").names(&["a.icd", "b.icd"]);
+}
+
+#[test]
+fn the_user_is_not_blamed_for_what_cldoctor_turned_off() {
+    let site = site!();
+    site.install("good", &[GPU]);
+    let bad = site.install("a", &["on_load=abort"]);
+    site.register("system/vendors/b.icd", &bad.library);
+    site.doctor().only("error driver_crashed").names(&["a.icd", "b.icd"]).fix("b.icd.disabled");
+    let report = site.shell().env("OCL_ICD_DRIVERS_DISABLE", "good").doctor(&[]);
+    report
+        .finding("error hidden_by_variable")
+        .names(&["OCL_ICD_DRIVERS_DISABLE=good keeps good.icd from"])
+        .tried_fix("DISABLE=a");
 }

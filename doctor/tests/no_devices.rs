@@ -157,3 +157,15 @@ fn rusticl_on_the_cpu_is_not_offered_as_the_cure_for_another_drivers_fault() {
     site.install("acme", &[GPU, "on_devices=dlopen:libcompiler.so.2"]);
     site.doctor().has_exactly(&["error late_library_failed", "note driver_not_enabled"]);
 }
+
+#[test]
+fn a_drivers_own_error_is_shown_in_place_of_a_guess() {
+    let site = site!();
+    site.install("good", &[GPU]);
+    site.install("failing", &["quirks=devices_fail"]);
+    let text = site.shell().cldoctor(&[]).succeed().stdout;
+    assert!(
+        text.contains("failing.icd has no devices: clGetDeviceIDs returned CL_OUT_OF_HOST_MEMORY"),
+        "{text}"
+    );
+}

@@ -129,3 +129,26 @@ fn a_bad_entry_is_taken_out_of_its_variable() {
         format!("export OCL_ICD_FILENAMES={}", good.path())
     );
 }
+
+#[test]
+fn a_library_that_anyone_could_have_put_nearby_is_not_run() {
+    let site = site!();
+    let planted = site.driver_at("shared/stranger/lib/libacme.so", "acme", &[GPU]);
+    site.set_mode("shared/stranger/lib", 0o777);
+    site.register("system/vendors/acme.icd", site.path("shared/sdk-1.0/lib/libacme.so"));
+    site.doctor().only("error library_missing").names(&["removed"]);
+    assert_eq!(planted.log(), [""; 0]);
+}
+
+#[test]
+fn a_missing_entry_of_a_list_is_taken_out_alone() {
+    let site = site!();
+    site.driver("good", &[GPU]);
+    let shell =
+        site.shell().env("OCL_ICD_VENDORS", format!("{}:{}", site.text("vendors"), site.text("gone")));
+    let report = shell.doctor(&[]);
+    assert_eq!(
+        shell.devices_after(report.only("warning directory_skipped").fix("export"), &site.app(&[])),
+        ["G"]
+    );
+}

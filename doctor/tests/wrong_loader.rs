@@ -137,3 +137,17 @@ fn a_program_opens_the_link_by_name() {
     report.only("error loader_link_missing").names(&[&format!("host asks for {name}")]);
     assert_eq!(shell.run(&[host.to_str().unwrap(), "open", "libOpenCL.so"]).status, Some(0));
 }
+
+#[test]
+fn a_loader_that_is_opened_by_its_path_has_to_be_replaced() {
+    let site = site!();
+    site.install("system", &[GPU]);
+    let own = site.other_loader("tool/libOpenCL.so.1", &site.text("tool/etc/OpenCL/vendors"), true);
+    let host = harness::fixture("host").display().to_string();
+    let words = [&host, "cycle", &own, "12"];
+    let report = site.shell().run(&words);
+    assert!(report.stdout.starts_with("found 0,"), "{}", report.stdout);
+    let fix = report.finding(&report.codes()[0]).fix("cp --backup");
+    site.shell().devices_after(fix, "true");
+    assert!(site.shell().run(&words).stdout.starts_with("found 12,"));
+}

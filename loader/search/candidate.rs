@@ -163,3 +163,20 @@ pub fn is_bare(name: &Path) -> bool {
 fn identify(path: &Path) -> Option<FileId> {
     path.metadata().ok().map(|metadata| FileId::of(&metadata))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Candidate, Config, Kind, Path, Source};
+
+    /// A privileged program has no trace, so only here can this reason be seen.
+    #[test]
+    fn a_privileged_program_refuses_relative_paths_but_not_bare_names() {
+        let config = Config { is_secure: true, ..Config::read() };
+        let refusal = |name| {
+            let candidate = Candidate::from_entry(&config, Kind::Driver, Source::System, Path::new(name));
+            candidate.library.err().map(|why| why.reason.code())
+        };
+        let refusals = ["sub/lib.so", "$ORIGIN/lib.so", "lib.so", "/lib.so"].map(refusal);
+        assert_eq!(refusals, [Some("relative_path"), Some("relative_path"), None, None]);
+    }
+}

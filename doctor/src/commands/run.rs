@@ -34,7 +34,10 @@ pub fn run(options: &Options, words: &[OsString], as_is: bool, with_log: bool) -
     janitor.release_child();
 
     let words: Vec<String> = words.iter().map(text::of).collect();
-    let programs = processes::read(&records, &setup_of(&words), child.id(), ending);
+    let mut programs = processes::read(&records, &setup_of(&words), child.id(), ending);
+    for program in &mut programs {
+        program.escaped = !as_is && !program.is_traced();
+    }
     let findings = diagnose::programs(&prober, &machine, &programs, &words);
     let traced = programs.iter().map(|program| &*program.seen).find(|seen| seen.trace.has("loader"));
     let mut report = Report::new(&loader, traced, findings);

@@ -6,8 +6,8 @@ use super::subsets::with_only;
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::probe::{Observation, Setup};
 use crate::process::Ending;
-use crate::text;
 use crate::trace::{self, Event};
+use crate::{files, text};
 use std::rc::Rc;
 
 struct Fault {
@@ -164,7 +164,19 @@ fn of_driver(case: &Case, asked: &Setup, fault: &Fault, all: &[Fault]) -> Findin
         let longer = case.prober.limit.as_secs().saturating_mul(4).max(120);
         Fix::new("If it is only slow, wait longer", format!("{} --timeout {longer}", own_command()))
     });
-    finding.fixes(probe).fix(case.retire(driver)).fixes(wait)
+    // Taking one manifest out of use is no cure while another names the library.
+    let others = case
+        .control
+        .trace
+        .drivers()
+        .filter(|other| !other.is_about(driver) && files::are_same(&other.library, &driver.library));
+    let others: Vec<&Event> = others.collect();
+    let retire = others.iter().map(|other| case.retire(other)).fold(case.retire(driver), |all, next| Fix {
+        command: format!("{}; {}", all.command, next.command),
+        needs_root: all.needs_root || next.needs_root,
+        ..all
+    });
+    finding.saw_all(others.into_iter().map(naming)).fixes(probe).fix(retire).fixes(wait)
 }
 
 fn only(case: &Case, fault: &Fault, drivers: &[&Event]) -> Rc<Observation> {
@@ -206,6 +218,15 @@ fn clash(case: &Case, asked: &Setup, fault: &Fault, later: &[Fault]) -> Option<F
     let shares_llvm = together.output.iter().any(|line| line.contains("registered more than once"));
     let finding = Finding::new(Code::DriversClash, Severity::Error, summary)
         .saw_all([naming(partner), naming(driver), how_it_ended(&together)])
+        .saw_all(
+            together
+                .trace
+                .all("isolation")
+                .filter(|event| event.isolated && event.cause == "same_soname")
+                .map(|event| {
+                    format!("They have one SONAME, so the loader had already isolated {}", event.library)
+                }),
+        )
         .saw_all(last_output(&together))
         .saw_all(shares_llvm.then(|| "Likely both register their options with one shared LLVM".into()));
     Some(finding.fixes([cure.tried(is_cured), disable(case, asked, driver)]))

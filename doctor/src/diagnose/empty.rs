@@ -49,10 +49,21 @@ pub fn drivers(case: &mut Case) {
 fn unknown_cause(case: &Case, driver: &Event, known: Option<&Driver>) -> Finding {
     let vendor = known.and_then(Driver::vendor).filter(|vendor| case.unserved_vendors().contains(vendor));
     let is_for_cpu = known.is_some_and(|known| matches!(known.hardware, Hardware::Cpu));
+    // A note shows no evidence, so the driver's own error belongs in its summary.
+    let failure = case
+        .seen
+        .trace
+        .all("platform")
+        .find(|platform| platform.is_about(driver) && platform.error.is_some());
     let (severity, guess) = match vendor {
         Some(vendor) => (case.unless_gpu(), format!(", though there is a GPU from {}", vendor.name)),
         None if is_for_cpu => (case.unless_device(), String::new()),
-        None => (Severity::Note, ". Likely its hardware is not here".into()),
+        None => (
+            Severity::Note,
+            failure.map_or(". Likely its hardware is not here".into(), |failure| {
+                format!(": {}", failure.explanation())
+            }),
+        ),
     };
     let kernel = vendor.map(|_| "Ruled out: the kernel module, its version and the device nodes".to_owned());
     Finding::new(Code::NoDevices, severity, format!("{} has no devices{guess}", driver.label()))

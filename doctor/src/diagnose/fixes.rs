@@ -1,7 +1,6 @@
 //! Trials, and the fixes that several checks offer.
 
 use super::Case;
-use super::subsets::VENDORS;
 use crate::finding::{Fix, Trial};
 use crate::loaders::{self, SYSTEM_VENDORS};
 use crate::probe::Setup;
@@ -16,6 +15,7 @@ pub const ISOLATE: &str = "OCL_ICD_ISOLATE";
 pub const PROBE: &str = "OCL_ICD_PROBE";
 pub const DEVICES_SELECT: &str = "OCL_ICD_DEVICES_SELECT";
 pub const WORKAROUNDS: [&str; 5] = [DISABLE, SELECT, ISOLATE, PROBE, DEVICES_SELECT];
+pub const VENDORS: &str = "OCL_ICD_VENDORS";
 pub const FILENAMES: &str = "OCL_ICD_FILENAMES";
 
 impl Case<'_> {
@@ -95,10 +95,15 @@ impl Case<'_> {
         } else {
             &entry.named
         });
-        let list = self.setup.value(&entry.source).unwrap_or_default();
-        let rest: Vec<&str> = list.split(':').filter(|item| item != named).collect();
-        let changed = self.setup.change(&entry.source, (!rest.is_empty()).then(|| rest.join(":")));
-        self.variable_fix(&self.setup, format!("Take it out of {}", entry.source), &changed)
+        self.take_out_of(&entry.source, named)
+    }
+
+    /// Removes one entry from a colon list.
+    pub fn take_out_of(&self, variable: &str, entry: &str) -> Fix {
+        let list = self.setup.value(variable).unwrap_or_default();
+        let rest: Vec<&str> = list.split(':').filter(|item| *item != entry && list != entry).collect();
+        let changed = self.setup.change(variable, (!rest.is_empty()).then(|| rest.join(":")));
+        self.variable_fix(&self.setup, format!("Take it out of {variable}"), &changed)
     }
 
     /// For a driver that cannot be repaired from here.

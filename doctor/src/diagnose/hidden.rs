@@ -1,8 +1,7 @@
 //! Variables that hide drivers or devices. Each suspect is unset in a trial.
 
 use super::Case;
-use super::fixes::{DEVICES_SELECT, DISABLE, ISOLATE, SELECT, assignment, naming};
-use super::subsets::VENDORS;
+use super::fixes::{DEVICES_SELECT, DISABLE, ISOLATE, SELECT, VENDORS, assignment, naming};
 use crate::finding::{Code, Finding, Severity};
 use crate::probe::Setup;
 use crate::trace::Event;
@@ -68,25 +67,39 @@ pub fn by_replaced_directories(case: &mut Case) {
 /// The loader's own variables for choosing drivers and devices.
 pub fn by_workarounds(case: &mut Case) {
     for (name, reason) in [(DISABLE, "disabled"), (SELECT, "not_selected")] {
-        let drivers: Vec<Event> =
-            case.open_drivers().into_iter().filter(|driver| driver.because(reason)).collect();
+        // cldoctor adds patterns of its own, to get past a driver that crashes.
+        let entries = |setup: &Setup| -> Vec<String> {
+            setup.value(DISABLE).unwrap_or_default().split(',').map(|entry| entry.trim().to_owned()).collect()
+        };
+        let own: Vec<String> = entries(&case.setup)
+            .into_iter()
+            .filter(|entry| !entry.is_empty() && !entries(&case.asked).contains(entry))
+            .collect();
+        let only_own = case.setup.change(DISABLE, (!own.is_empty()).then(|| own.join(",")));
+        let (by_cldoctor, drivers): (Vec<Event>, Vec<Event>) = (case.open_drivers().into_iter())
+            .filter(|driver| driver.because(reason))
+            .partition(|driver| driver.detail.as_ref().is_some_and(|pattern| own.contains(pattern)));
+        by_cldoctor.iter().for_each(|driver| case.settle(driver));
         if drivers.is_empty() {
             continue;
         }
         // What someone turned off is left alone while they have a GPU to use. It may be off for a good reason.
         let fix = (!case.seen.has_gpu()).then(|| {
-            let alone = case.try_fix("Unset it", &case.setup.without(name));
+            let unset = if name == DISABLE { only_own.clone() } else { case.setup.without(name) };
+            let description =
+                if name == DISABLE && !own.is_empty() { "Turn off only what crashes" } else { "Unset it" };
+            let alone = case.try_fix(description, &unset);
             if alone.worked() {
                 alone
             } else {
-                case.try_fix("Let every driver load", &case.setup.without(DISABLE).without(SELECT))
+                case.try_fix("Let every driver load", &only_own.without(SELECT))
             }
         });
         let severity =
             if fix.as_ref().is_some_and(|fix| fix.worked()) { case.unless_device() } else { Severity::Note };
         let summary = format!(
             "{} keeps {} from loading",
-            assignment(&case.setup, name),
+            assignment(if case.asked.value(name).is_some() { &case.asked } else { &case.setup }, name),
             text::list(drivers.iter().map(Event::label))
         );
         case.add(

@@ -81,12 +81,23 @@ fn wrong_kernel_driver(case: &Case, stack: &Stack) -> Option<Finding> {
             "It is set aside for a virtual machine. Find the setting that does that",
             "grep -r -e vfio -e pci-stub /etc/modprobe.d /proc/cmdline",
         )
+    } else if *other != "nouveau" {
+        // Many cards that radeon drives have no other kernel driver, so turning it off could cost the display.
+        Fix::new(
+            "Likely the GPU is too old for this driver. See whether another kernel driver is offered for it",
+            "lspci -nnk",
+        )
     } else {
-        Fix::as_root(format!("Keep {other} from loading, then rebuild the initramfs and reboot"), |sudo| {
-            let (line, file) =
-                (format!("blacklist {other}"), format!("/etc/modprobe.d/blacklist-{other}.conf"));
-            format!("echo {} | {sudo}tee {}", quote(&line), quote(&file))
-        })
+        Fix::as_root(
+            format!(
+                "If NVIDIA's module is installed, keep {other} from loading, then rebuild the initramfs and reboot"
+            ),
+            |sudo| {
+                let (line, file) =
+                    (format!("blacklist {other}"), format!("/etc/modprobe.d/blacklist-{other}.conf"));
+                format!("{sudo}modinfo -n nvidia && echo {} | {sudo}tee {}", quote(&line), quote(&file))
+            },
+        )
     };
     Some(
         Finding::new(Code::WrongKernelDriver, case.unless_gpu(), summary).saw_all(stack.described()).fix(fix),

@@ -1,8 +1,6 @@
 //! What another loader costs its programs: the variables that it ignores, and the devices that it misses.
 
-use super::fixes::{DISABLE, PROBE, SELECT, assignment, changing, naming};
-use super::other_loaders::{copies, switch};
-use super::subsets::VENDORS;
+use super::fixes::{DISABLE, PROBE, SELECT, VENDORS, assignment, changing, naming};
 use super::{Case, Program};
 use crate::finding::{Code, Finding, Fix, Severity};
 use crate::loaders::{Loader, SONAME, SYSTEM_VENDORS};
@@ -117,11 +115,26 @@ pub fn judge(case: &Case, loader: &Loader) -> Finding {
         .saw_all(drivers.iter().map(|driver| format!("It misses this: {}", naming(driver))))
         .saw_all(ignored)
         .saw_all(if is_on_search_path { copies(case) } else { Vec::new() })
-        .fix(if cost.lost.is_empty() {
+        .fix(if case.program.is_some_and(|program| program.escaped) {
+            replace_file(case, loader)
+        } else if cost.lost.is_empty() {
             switch(case)
         } else {
             Fix { gained: cost.lost_names(), ..switch(case).tried(true) }
         })
+}
+
+/// For a program that opens its loader by path, which no variable overrides.
+fn replace_file(case: &Case, loader: &Loader) -> Fix {
+    let description =
+        "The program opens that file by its path, so preloading misses it. Replace the file".into();
+    changing(text::directory(&loader.path), description, |sudo| {
+        format!(
+            "{sudo}cp --backup=numbered --remove-destination {} {}",
+            quote(case.prober.loader),
+            quote(&loader.path)
+        )
+    })
 }
 
 fn harmless(case: &Case, loader: &Loader, copies: &[String]) -> Finding {
@@ -131,6 +144,9 @@ fn harmless(case: &Case, loader: &Loader, copies: &[String]) -> Finding {
     let summary = match case.program {
         Some(program) if program.is_traced() => {
             format!("The usual loader here is {usual}. To see the command on its own loader, add --as-is")
+        }
+        Some(program) if program.escaped => {
+            format!("The program opens {usual} by its path, so it was not traced")
         }
         Some(_) => "That loader keeps no trace. To see each decision, leave out --as-is".into(),
         None => format!("Programs use {usual}. To switch: {}", case.switch_command()),
@@ -180,4 +196,17 @@ fn hidden_by_prefix(
             &theirs.with(VENDORS, SYSTEM_VENDORS),
         ))
         .fix(link)
+}
+
+pub fn switch(case: &Case) -> Fix {
+    Fix::new("Make programs use opencl-loader", case.switch_command())
+}
+
+pub fn copies(case: &Case) -> Vec<String> {
+    let search = &case.machine.search;
+    let describe = |(position, path): (usize, &String)| {
+        let kind = Loader::read(path).map_or("not a loader", |loader| loader.kind());
+        format!("Copy {}: {path} ({kind}), through {}", position + 1, search.route_to(path))
+    };
+    search.copies(SONAME).iter().enumerate().map(describe).collect()
 }

@@ -27,19 +27,20 @@ impl Case<'_> {
             .chain(INSTALLED_IN)
             .chain([&*multiarch]);
         let installed = patterns.flat_map(|pattern| self.machine.expand(pattern));
-        let directories = beside
-            .chain(renamed_directories(library))
-            .chain(self.machine.search.directories())
-            .chain(prefixes)
-            .chain(installed);
+        // These are guesses, unlike the places that the user or the system chose, and may be in a shared directory.
+        let guessed =
+            beside.chain(renamed_directories(library)).flat_map(|directory| files::entries(&directory));
+        let chosen = self.machine.search.directories().into_iter().chain(prefixes).chain(installed);
 
         let is_like = |path: &String| {
             path.contains(".so")
                 && text::library_stem(path) == text::library_stem(library)
                 && elf::is_native(path)
         };
-        let mut found: Vec<String> =
-            directories.flat_map(|directory| files::entries(&directory)).filter(is_like).collect();
+        let mut found: Vec<String> = guessed
+            .filter(|path| is_like(path) && !files::could_be_planted(path))
+            .chain(chosen.flat_map(|directory| files::entries(&directory)).filter(is_like))
+            .collect();
         found.sort_by_key(|path| text::file_name(path) != text::file_name(library));
         files::distinct(found)
     }

@@ -1,8 +1,8 @@
 //! The loader that programs really get, when that is not this one.
 
 use super::Case;
-use super::loader_cost::judge;
-use crate::finding::{Code, Finding, Fix, Severity};
+use super::loader_cost::{copies, judge, switch};
+use crate::finding::{Code, Finding, Severity};
 use crate::linker::Failure;
 use crate::loaders::{LINK_NAME, Loader, SONAME};
 use crate::{files, text};
@@ -66,19 +66,6 @@ fn in_conda(case: &mut Case) {
     if let Some(loader) = loader.filter(|loader| !loader.is_ours() && !is_usual(loader)) {
         case.findings.extend(Some(judge(case, &loader)).filter(|finding| finding.severity != Severity::Note));
     }
-}
-
-pub fn switch(case: &Case) -> Fix {
-    Fix::new("Make programs use opencl-loader", case.switch_command())
-}
-
-pub fn copies(case: &Case) -> Vec<String> {
-    let search = &case.machine.search;
-    let describe = |(position, path): (usize, &String)| {
-        let kind = Loader::read(path).map_or("not a loader", |loader| loader.kind());
-        format!("Copy {}: {path} ({kind}), through {}", position + 1, search.route_to(path))
-    };
-    search.copies(SONAME).iter().enumerate().map(describe).collect()
 }
 
 fn versions(case: &Case, loader: &Loader) -> Option<Finding> {

@@ -14,6 +14,8 @@ pub struct Program {
     pub seen: Rc<Observation>,
     /// A loader in it that is not ours. If there is a trace too, ours took its place.
     pub foreign_loader: Option<Rc<Loader>>,
+    /// cldoctor put our loader first, and the program went around it.
+    pub escaped: bool,
     /// Makes a probe stand in for it.
     pub setup: Setup,
 }
@@ -53,7 +55,7 @@ impl Program {
             .or(traced)
             .or_else(|| Some(seen.log.attempts.first()?.root().by.clone()));
         let name = text::file_name(&name.unwrap_or_default()).to_owned();
-        Self { pids: vec![pid], name, seen: Rc::new(seen), foreign_loader, setup }
+        Self { pids: vec![pid], name, seen: Rc::new(seen), foreign_loader, escaped: false, setup }
     }
 
     /// On another loader, a workaround that it does not have hides nothing.

@@ -223,14 +223,13 @@ pub fn directories(case: &mut Case) {
         let is_named = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"].contains(&&**source);
         let fix = match directory.reason.as_deref() {
             None | Some("duplicate" | "replaced") => continue,
-            Some("untrusted") => changing(path, "Make it yours alone".into(), |sudo| {
-                format!("{sudo}chown \"$(id -u)\" {0} && {sudo}chmod o-w {0}", quote(path))
-            }),
+            Some("untrusted") => Fix::new(
+                "Someone else may have put drivers there. See what they are, and name it in OCL_ICD_VENDORS only if you trust them",
+                format!("ls -la {0} && grep -H '' {0}/*.icd", quote(path)),
+            ),
             // One that cannot even be looked at, such as under another user's home, may well not exist.
             Some("denied") if is_named || files::exists(path) => make_readable(path),
-            Some(_) if is_named => {
-                case.variable_fix(&case.setup, "Search the usual directories", &case.setup.without(source))
-            }
+            Some(_) if is_named => case.take_out_of(source, path),
             Some(_) => continue,
         };
         let problem =

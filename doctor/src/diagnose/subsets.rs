@@ -1,12 +1,10 @@
 //! Setups in which only some of the drivers load.
 
 use super::Case;
-use super::fixes::{DISABLE, FILENAMES, SELECT, without_layers};
+use super::fixes::{DISABLE, FILENAMES, SELECT, VENDORS, without_layers};
 use crate::probe::Setup;
 use crate::trace::Event;
 use crate::{files, text};
-
-pub const VENDORS: &str = "OCL_ICD_VENDORS";
 
 fn is_same_driver(one: &Event, other: &Event) -> bool {
     one.is_about(other) || files::are_same(&one.library, &other.library)

@@ -5,7 +5,7 @@ pub mod nodes;
 mod system;
 
 pub use gpus::Gpu;
-pub use system::{Environment, Family, System};
+pub use system::{Environment, System};
 
 use crate::linker::SearchPath;
 use crate::vendors::Vendor;
