@@ -1,10 +1,12 @@
 //! `make bench`: this loader's costs as ratios to its fastest peer's, from interleaved runs.
 //! Name `calls`, `start`, `switch`, `other`, `doctor` or `long` to run only those rows, or `windows` alone for OpenCL.dll.
+//! `machine`, followed by the paths of peers, times start-up with this machine's own drivers.
 //! `verdict` says when it fails.
 
 mod calls;
 mod doctor;
 mod long_job;
+mod machine;
 mod measure;
 mod start;
 mod switch;
@@ -137,11 +139,12 @@ fn check_limit(line: &str, value: f64, limit: f64, unit: &str) {
 }
 
 fn main() -> ExitCode {
-    let wanted: Vec<String> = std::env::args().skip(1).collect();
-    if wanted == ["windows"] {
-        windows::all()
-    } else {
-        on_linux(&wanted)
+    // The words label the rows until the program ends.
+    let wanted: &[String] = Vec::from_iter(std::env::args().skip(1)).leak();
+    match wanted {
+        [only] if only == "windows" => windows::all(),
+        [first, peers @ ..] if first == "machine" => machine::all(peers),
+        _ => on_linux(wanted),
     }
     if verdict::has_failed() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
