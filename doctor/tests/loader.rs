@@ -139,6 +139,40 @@ fn a_program_that_opens_a_missing_loader_link_is_reported() {
     assert_eq!(shell.run(&[host.to_str().unwrap(), "open", "libOpenCL.so"]).status, Some(0));
 }
 
+/// As in CUDA's images, where `libOpenCL.so.1` is the toolkit's loader and `libOpenCL.so` is ocl-icd.
+#[test]
+fn a_program_that_opens_the_link_name_is_judged_by_the_loader_behind_it() {
+    let site = site!();
+    site.install("cpu", &[]);
+    site.copy(harness::loader(), "first/libOpenCL.so.1");
+    let other = site.other_loader("second/libOpenCL.so.1", SYSTEM, true);
+    site.link(&other, "second/libOpenCL.so");
+    let shell = site
+        .shell()
+        .env("LD_LIBRARY_PATH", format!("{}:{}", site.text("first"), site.text("second")))
+        .env("OCL_ICD_FILENAMES", site.unregistered_driver("acme", &[GPU]).library);
+    let host = harness::fixture("host").display().to_string();
+    let harm = "second/libOpenCL.so, which ignores OCL_ICD_FILENAMES and misses G";
+
+    let report = shell.run(&[&host, "cycle", "libOpenCL.so", "12"]);
+    let facts = ["Programs that open libOpenCL.so use", harm, "host asked for libOpenCL.so"];
+    report.only("warning other_loader").names(&facts).tried_fix("cldoctor env");
+
+    // Other programs get the first loader, so the finding is about this one alone.
+    let report = shell.run(&["--as-is", &host, "cycle", "libOpenCL.so", "12"]);
+    report.only("error other_loader").names(&["host uses", harm]);
+
+    shell.run(&[&host, "cycle", "libOpenCL.so.1", "12"]).is_clean();
+
+    // The link may be all that there is of that loader on the search path.
+    site.copy(&other, "alone/libOpenCL.so");
+    let shell = shell.env("LD_LIBRARY_PATH", format!("{}:{}", site.text("first"), site.text("alone")));
+    let report = shell.run(&[&host, "cycle", "libOpenCL.so", "12"]);
+    report
+        .only("warning other_loader")
+        .names(&["Programs that open libOpenCL.so use", "alone/libOpenCL.so,"]);
+}
+
 #[test]
 fn a_loader_that_is_opened_by_its_path_has_to_be_replaced() {
     let site = site!();

@@ -32,7 +32,7 @@ use crate::host::Host;
 use crate::host::answers::{Installation, Os, PythonEnvironment, System, User};
 use crate::host::loader::Loader;
 use crate::host::probe::{FileSetting, Observation, Setup};
-use crate::loaders::{DLL_NAME, SONAME};
+use crate::loaders::{DLL_NAME, LINK_NAME, SONAME};
 use crate::trace::{Decision, Place, Step};
 use crate::variables::UNREAD_VALUE;
 use crate::vendors::Vendor;
@@ -187,19 +187,37 @@ impl<'a> Facts<'a> {
     /// This one for a program that has been switched, the loader that the program brought, or else the usual one.
     pub fn programs_loader(&self) -> Option<Rc<Loader>> {
         let brought = self.program.and_then(|program| program.foreign_loader.clone());
-        // It finds this one by itself if it did so unaided, or if it is a Python whose start-up hook loads it.
-        let is_switched = self.program.is_some_and(|program| {
+        if self.is_program_switched() {
+            self.host.loader(&self.installation.loader)
+        } else {
+            brought.or_else(|| self.usual_loader())
+        }
+    }
+
+    /// It finds this loader by itself if it did so unaided, or if it is a Python whose start-up hook loads it.
+    fn is_program_switched(&self) -> bool {
+        self.program.is_some_and(|program| {
             let is_hooked = || {
                 program.name.starts_with("python")
                     && self.python_environment().is_some_and(|one| one.is_enabled)
             };
             program.is_traced() && (program.ran_as_is || is_hooked())
-        });
-        if is_switched {
-            self.host.loader(&self.installation.loader)
-        } else {
-            brought.or_else(|| self.usual_loader())
+        })
+    }
+
+    pub fn is_usual_loader(&self, loader: &Loader) -> bool {
+        self.usual_loader_path().is_some_and(|usual| self.host.are_same(&usual, &loader.path))
+    }
+
+    /// What `libOpenCL.so` is on the search path, if the program asked for that and cldoctor gave it this loader.
+    /// It need not be the usual loader: in CUDA's images that is the toolkit's, and the link is ocl-icd's.
+    pub fn loader_behind_link(&self) -> Option<Rc<Loader>> {
+        let program =
+            self.program.filter(|program| program.is_traced() && program.foreign_loader.is_none())?;
+        if program.requester_of_link().is_none() || self.is_program_switched() {
+            return None;
         }
+        self.host.loader(self.host.copies(LINK_NAME).first()?)
     }
 
     pub fn programs_loader_reads(&self, variable: &str) -> bool {

@@ -5,7 +5,7 @@ use crate::host::linker_log::Failure;
 use crate::host::loader::Loader;
 use crate::host::probe::{Observation, Setup};
 use crate::host::{Ending, Host};
-use crate::loaders::PRELOAD_NAME;
+use crate::loaders::{LINK_NAME, PRELOAD_NAME};
 use crate::usage::Usage;
 use crate::variables::{WORKAROUNDS, is_for_tracing};
 use crate::{shell, text};
@@ -165,7 +165,10 @@ impl Program {
             return None;
         }
         let own = (&self.name, self.has_child_using_opencl, &self.refused_types, &self.usage);
-        Some(format!("{:?}", (own, foreign, missed, events, self.drivers_opened(host))))
+        Some(format!(
+            "{:?}",
+            (own, foreign, missed, self.requester_of_link(), events, self.drivers_opened(host))
+        ))
     }
 
     /// On another loader, a workaround that it does not have hides nothing.
@@ -197,6 +200,11 @@ impl Program {
             }
             _ => None,
         })
+    }
+
+    /// The program or library that asked for `libOpenCL.so`, as hashcat and OpenCV do.
+    pub fn requester_of_link(&self) -> Option<&str> {
+        self.observed.log.loads().find(|load| load.name == LINK_NAME).map(|load| &*load.by)
     }
 
     /// Its runtime is linked in, or loaded.

@@ -111,10 +111,10 @@ impl Page {
         match &process.platforms {
             Some(platforms) => self.platforms(platforms, is_verbose),
             None if process.drivers_opened.is_empty() => self.line(&[(PLAIN, "It opened no driver.")]),
-            None => process
-                .drivers_opened
-                .iter()
-                .for_each(|path| self.line(&[(PLAIN, "It opened "), (PLAIN, path)])),
+            None => {
+                self.line(&[(PLAIN, "It opened these drivers, or tried to:")]);
+                process.drivers_opened.iter().for_each(|path| self.line(&[(PLAIN, "  "), (PLAIN, path)]));
+            }
         }
     }
 

@@ -42,11 +42,11 @@ pub fn loaders(facts: &Facts) -> Vec<Finding> {
     // A conda environment's programs find its loader through their RPATH.
     let prefix = facts.setup.value(Variable::CondaPrefix.name());
     let prefix = prefix.filter(|_| facts.program.is_none_or(|program| program.is_traced()));
-    let is_usual =
-        |path: &str| facts.usual_loader_path().is_some_and(|usual| facts.host.are_same(&usual, path));
     let in_conda = prefix.and_then(|prefix| facts.host.loader(&format!("{prefix}/lib/{SONAME}")));
-    if let Some(loader) = in_conda.filter(|loader| !loader.is_ours() && !is_usual(&loader.path)) {
-        findings.extend(Some(judge(facts, &loader)).filter(|finding| finding.severity != Severity::Note));
+    for loader in in_conda.into_iter().chain(facts.loader_behind_link()) {
+        if !loader.is_ours() && !facts.is_usual_loader(&loader) {
+            findings.extend(Some(judge(facts, &loader)).filter(|finding| finding.severity != Severity::Note));
+        }
     }
     findings
 }
@@ -143,16 +143,26 @@ fn judge(facts: &Facts, loader: &Loader) -> Finding {
     let mut hidden = cost.lost_drivers();
     hidden.retain(|driver| driver.origin().starts_with(SYSTEM_VENDORS));
     let own_directory = loader.own_vendors_directory.as_ref().filter(|_| !hidden.is_empty());
+    let requester = requester_of_link_to(facts, loader);
     let mut finding = match (own_directory, facts.program) {
         _ if facts.is_windows() => on_windows(facts, loader, &cost, severity, &harm),
         (Some(directory), _) => built_for_prefix(facts, loader, severity, directory, &hidden),
         _ if !loader.searches_for_drivers() && !cost.lost.is_empty() => {
             let problem = "loads no drivers and is likely a link-time stub";
-            Finding::error(Code::StubLibrary, format!("Programs get {}, which {problem}", loader.path))
+            let who = who_gets(facts, loader, "get");
+            Finding::error(Code::StubLibrary, format!("{who} {}, which {problem}", loader.path))
         }
-        (None, Some(_)) if !facts.is_on_search_path(loader) => bundled(facts, loader, severity, &harm),
+        (None, Some(_)) if requester.is_none() && !facts.is_on_search_path(loader) => {
+            bundled(facts, loader, severity, &harm)
+        }
         _ => on_search_path(facts, loader, severity, &harm),
     };
+    finding = finding.saw_all(requester.map(|requester| {
+        format!(
+            "{} asked for {LINK_NAME}, and this time cldoctor gave it opencl-loader",
+            text::file_name(requester)
+        )
+    }));
     if let Some([theirs, ours]) = cost.first_gpus(facts) {
         finding.summary += &format!(". Its first GPU is {theirs}, and opencl-loader's is {ours}");
     }
@@ -179,6 +189,27 @@ fn judge(facts: &Facts, loader: &Loader) -> Finding {
         finding.fix.rotate_right(1);
     }
     finding
+}
+
+/// Who asked for `libOpenCL.so`, if that is the only way in which the program would come to this loader.
+fn requester_of_link_to<'a>(facts: &Facts<'a>, loader: &Loader) -> Option<&'a str> {
+    facts
+        .loader_behind_link()
+        .filter(|linked| linked.path == loader.path && !facts.is_usual_loader(loader))?;
+    facts.program?.requester_of_link()
+}
+
+/// The subject and verb of a summary. Only the usual loader is the one of programs in general.
+fn who_gets(facts: &Facts, loader: &Loader, verb: &str) -> String {
+    match facts.program {
+        Some(program) if !program.is_traced() && !facts.is_usual_loader(loader) => {
+            format!("{} {verb}s", program.name)
+        }
+        _ if requester_of_link_to(facts, loader).is_some() => {
+            format!("Programs that open {LINK_NAME} {verb}")
+        }
+        _ => format!("Programs {verb}"),
+    }
 }
 
 fn way_off(facts: &Facts, loader: &Loader, cost: &LoaderCost) -> Fix {
@@ -289,7 +320,10 @@ fn on_search_path(facts: &Facts, loader: &Loader, severity: Severity, harm: &str
                 Code::OtherLoader,
                 format!("Programs outside {prefix} use {which}, which {harm}"),
             ),
-            None => Finding::new(Code::OtherLoader, severity, format!("Programs use {which}, which {harm}")),
+            None => {
+                let who = who_gets(facts, loader, "use");
+                Finding::new(Code::OtherLoader, severity, format!("{who} {which}, which {harm}"))
+            }
         };
     }
     let copies = facts.host.copies(SONAME);
