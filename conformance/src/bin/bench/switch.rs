@@ -1,7 +1,7 @@
 //! What `cldoctor enable` costs a conda environment that has pyopencl and PoCL, on a machine with Debian's drivers.
 
 use crate::measure::{Contender, interleave, numbers};
-use crate::verdict::known_miss;
+use crate::verdict::{Estimate, known_miss};
 use crate::{REAL_ROUNDS, Rig, report_medians};
 use conformance::Environment;
 
@@ -36,6 +36,11 @@ pub fn all(rig: &Rig) {
     let idle = python("pass");
     let times = interleave(&idle, REAL_ROUNDS, |run| numbers(run)[0]);
     report_medians("Python's start, with no OpenCL", "ms", &idle, times, known_miss(1.05, 1.35));
+
+    // The hook cannot load a library without this module, so its import is the least that a switch can cost.
+    let [[_, importing], [_, plain]] = [python("import _ctypes"), idle];
+    let times = interleave(&[importing, plain], REAL_ROUNDS, |run| numbers(run)[0]);
+    println!("    Importing _ctypes alone, before: {}", Estimate::ratio_of_medians(&times[0], &times[1]));
 
     let computing = python(FIRST_KERNEL);
     // The first run fills the caches of bytecode and kernels.
