@@ -36,8 +36,9 @@ staged-gpus: ## Run only ROCm and Intel's driver on staged GPUs (SID=1: the newe
 python-suites: ## Run numpy's and scipy's tests before and after `cldoctor enable`
 	$(CONFORMANCE_TEST) python_suites::
 
+# The test packages include drivers, which would change what ROWS=machine measures.
 bench: ## Measure speed, memory and size against the peer loaders (ROWS=calls, start, switch, other, doctor, long, machine or windows)
-	scripts/install-test-packages
+	$(if $(filter machine,$(firstword $(ROWS))),,scripts/install-test-packages)
 	ALL_PEERS=$(ALL_PEERS) $(CARGO) run $(CARGO_FLAGS) --quiet --package conformance --bin bench -- $(ROWS)
 
 vector-add: $(LIBRARY)
