@@ -42,7 +42,7 @@ int main(int count, char **words) {
     double taken = nanoseconds() - started;
     faults = page_faults() - faults;
     printf("%f %ld %u %f %ld\n", taken / 1000, resident_kib() - before, platforms, (opened - started) / 1000, faults);
-    /* A peer that the user names may have no way to give its name. */
-    if (getenv("EXPECTED_LOADER"))
+    /* The name of a peer that the user gives by its path is not known. */
+    if (strcmp(getenv("EXPECTED_LOADER"), "any"))
         check_loader(dlsym(loader, "clGetExtensionFunctionAddress"));
 }

@@ -4,14 +4,14 @@
 use crate::measure::{Contender, interleave, numbers};
 use crate::verdict::known_miss;
 use crate::{REAL_ROUNDS, report_medians};
-use harness::{Lab, Run, repository};
+use conformance::Loader;
+use harness::{Lab, Run};
 use std::path::PathBuf;
 
 /// With no `peers`, the system's loader is the peer.
 pub fn all(peers: &'static [String]) {
     let lab = Lab::new();
-    let source = format!("{}/conformance/bench/start.c", repository().display());
-    let start = lab.compile("cc", "start", &["-O2", &source, "-ldl"]);
+    let start = crate::start::build(&lab);
 
     let mut loaders = vec![("ours", harness::loader())];
     loaders.extend(peers.iter().map(|peer| (peer.as_str(), PathBuf::from(peer))));
@@ -21,7 +21,9 @@ pub fn all(peers: &'static [String]) {
     let contenders = loaders.into_iter().enumerate().map(|(index, (label, library))| {
         // Copies, so that every loader is on the same file system and as deep in it.
         let copy = lab.copy(library, format!("{index}/lib/libOpenCL.so.1"));
-        Contender { label, run: in_callers_environment(lab.run(&start)).args([copy]) }
+        let expected = if index == 0 { Loader::ours().name } else { "any" };
+        let run = in_callers_environment(lab.run(&start)).env("EXPECTED_LOADER", expected);
+        Contender { label, run: run.args([copy]) }
     });
     let contenders = with_same_platforms(contenders.collect());
 

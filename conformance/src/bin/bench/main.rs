@@ -59,7 +59,7 @@ impl Rig {
             }
         }
         let calls = conformance::build_for_any_loader(&lab, "calls", &["-O2", &source("calls")]);
-        let start = lab.compile("cc", "start", &["-O2", &source("start"), "-ldl"]);
+        let start = start::build(&lab);
         Self { lab, loaders: [Loader::ours()].into_iter().chain(Loader::peers()).collect(), calls, start }
     }
 }

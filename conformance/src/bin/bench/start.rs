@@ -4,7 +4,14 @@ use crate::measure::{Contender, interleave, median, medians, numbers};
 use crate::verdict::{Target, at_most, known_miss};
 use crate::{Figure, REAL_ROUNDS, Rig, Targets, check_limit, compare_commands, report};
 use conformance::{Loader, instructions};
-use harness::Run;
+use harness::{Lab, Run, repository};
+use std::path::PathBuf;
+
+/// Compiles the program that times `dlopen` and the first call.
+pub fn build(lab: &Lab) -> PathBuf {
+    let source = format!("{}/conformance/bench/start.c", repository().display());
+    lab.compile("cc", "start", &["-O2", &source, "-ldl"])
+}
 
 /// With `drivers` as `/etc/OpenCL`. Ours makes its whole default search, with a home, a conda prefix and a venv.
 fn start<'a>(rig: &'a Rig, loader: &Loader, drivers: &str) -> Run<'a> {
@@ -160,7 +167,7 @@ fn stripped_size_of_wheels_library(rig: &Rig) -> u64 {
     harness::make(&["wheel"]);
     let script = r#"python3 -m zipfile -e "$0"/dist/opencl_loader-"$1"-*manylinux*"$(uname -m)".whl wheel &&
         strip -o wheel.so wheel/opencl_loader/loader/libOpenCL.so.1"#;
-    let arguments = ["-c", script, harness::repository().to_str().unwrap(), env!("CARGO_PKG_VERSION")];
+    let arguments = ["-c", script, repository().to_str().unwrap(), env!("CARGO_PKG_VERSION")];
     rig.lab.run("sh").args(arguments).succeed();
     rig.lab.path("wheel.so").metadata().unwrap().len()
 }

@@ -40,7 +40,8 @@ pub fn all(rig: &Rig) {
     // The hook cannot load a library without this module, so its import is the least that a switch can cost.
     let [[_, importing], [_, plain]] = [python("import _ctypes"), idle];
     let times = interleave(&[importing, plain], REAL_ROUNDS, |run| numbers(run)[0]);
-    println!("    Importing _ctypes alone, before: {}", Estimate::ratio_of_medians(&times[0], &times[1]));
+    let floor = Estimate::ratio_of_medians(&times[0], &times[1]);
+    println!("    The import of _ctypes alone gives a ratio of {floor}");
 
     let computing = python(FIRST_KERNEL);
     // The first run fills the caches of bytecode and kernels.
