@@ -139,7 +139,7 @@ fn a_program_that_opens_a_missing_loader_link_is_reported() {
     assert_eq!(shell.run(&[host.to_str().unwrap(), "open", "libOpenCL.so"]).status, Some(0));
 }
 
-/// As in CUDA's images, where `libOpenCL.so.1` is the toolkit's loader and `libOpenCL.so` is ocl-icd.
+/// As on a machine where `libOpenCL.so.1` is the toolkit's loader and `libOpenCL.so` is ocl-icd.
 #[test]
 fn a_program_that_opens_the_link_name_is_judged_by_the_loader_behind_it() {
     let site = site!();

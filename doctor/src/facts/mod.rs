@@ -210,7 +210,7 @@ impl<'a> Facts<'a> {
     }
 
     /// What `libOpenCL.so` is on the search path, if the program asked for that and cldoctor gave it this loader.
-    /// It need not be the usual loader: in CUDA's images that is the toolkit's, and the link is ocl-icd's.
+    /// It need not be the usual loader: that may be the CUDA toolkit's, while the link is ocl-icd's.
     pub fn loader_behind_link(&self) -> Option<Rc<Loader>> {
         let program =
             self.program.filter(|program| program.is_traced() && program.foreign_loader.is_none())?;

@@ -191,7 +191,7 @@ fn judge(facts: &Facts, loader: &Loader) -> Finding {
     finding
 }
 
-/// Who asked for `libOpenCL.so`, if that is the only way in which the program would come to this loader.
+/// Who asked for `libOpenCL.so`, if that name leads to `loader` and `libOpenCL.so.1` does not.
 fn requester_of_link_to<'a>(facts: &Facts<'a>, loader: &Loader) -> Option<&'a str> {
     facts
         .loader_behind_link()
